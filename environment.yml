@@ -1,0 +1,32 @@
+# What ./run installs. With an NVIDIA driver it takes pytorch-gpu in place of pytorch-cpu.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.10
+  - gnuradio-core=3.10.12
+  - gnuradio-grc=3.10.12
+  - gnuradio-qtgui=3.10.12
+  - pytorch-cpu=2.9.1
+  - pybind11=3.0 # bindings must use the pybind11 that GNU Radio was built with
+  - libboost-devel=1.88
+  - highfive=3.3
+  - nlohmann_json=3.12
+  - numpy=2.2
+  - matplotlib-base=3.10
+  - jinja2=3.1
+  - tqdm=4.70
+  # building
+  - cxx-compiler=2.0
+  - cmake=4.4
+  - ninja=1.13
+  - ccache=4.14
+  - pkg-config=0.29
+  # testing
+  - cppunit=1.15
+  - scipy=1.15
+  - h5py=3
+  - pip
+  - clang-tools=22.1
+  - ruff=0.16
+  - mypy=1.20

@@ -1,0 +1,13 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+install(
+    FILES api.h
+    attack.h
+    block.h
+    channel.h
+    channel_options.h
+    classifier_sink.h
+    model.h
+    perturbation.h
+    robustness_probe.h
+    signal_source.h
+    DESTINATION include/gnuradio/amc)

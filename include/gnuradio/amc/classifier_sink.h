@@ -1,0 +1,35 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include <gnuradio/amc/block.h>
+#include <gnuradio/amc/model.h>
+
+#include <map>
+
+namespace gr::amc {
+
+struct classifier_options {
+    double min_confidence = 0.5; //!< below this probability the label is "unknown"
+    bool verbose = true;         //!< print changes of label
+};
+
+/*!
+ * \brief Names the modulation of each frame.
+ *
+ * The port `decision` gives a dictionary for each frame; docs/blocks.md lists its keys.
+ */
+class AMC_API classifier_sink : virtual public amc::block
+{
+public:
+    using sptr = std::shared_ptr<classifier_sink>;
+
+    static sptr make(const model& classifier = model(), const classifier_options& options = {});
+
+    //! The classes, in the order of a decision's probabilities.
+    virtual std::vector<std::string> labels() const = 0;
+    //! How many frames each class was the likeliest in, and how many were "invalid".
+    virtual std::map<std::string, uint64_t> counts() const = 0;
+    virtual void set_min_confidence(double min_confidence) = 0;
+};
+
+} // namespace gr::amc

@@ -1,0 +1,30 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include <gnuradio/amc/attack.h>
+#include <gnuradio/amc/block.h>
+
+namespace gr::amc {
+
+/*!
+ * \brief Adds to each frame a perturbation that makes a model misread it.
+ *
+ * The second output, which is optional, is the perturbation alone. Each whole frame gets
+ * an `attack` tag; a partial last frame goes out unchanged.
+ */
+class AMC_API perturbation : virtual public amc::block
+{
+public:
+    using sptr = std::shared_ptr<perturbation>;
+
+    //! \param use_labels take true classes from `label` tags, where there are any
+    static sptr make(const model& victim = model(), const attack_options& options = {}, bool use_labels = true);
+
+    //! Setters take effect from the next batch. Each budget replaces the other.
+    virtual void set_budget(double budget) = 0;
+    virtual void set_budget_db(double budget_db) = 0;
+    virtual void set_margin_db(double margin_db) = 0;
+    virtual void set_method(const std::string& method) = 0;
+};
+
+} // namespace gr::amc

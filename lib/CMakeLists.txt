@@ -1,0 +1,90 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+
+# Torch is slow to compile and bundles its own pybind11 and fmt, so only these files see it.
+add_library(
+    amc_torch OBJECT
+    attack/attack.cc
+    attack/carlini_wagner.cc
+    attack/descent.cc
+    attack/line_search.cc
+    attack/noise.cc
+    attack/problem.cc
+    model/device.cc
+    model/engine.cc
+    model/forward.cc
+    model/make_engine.cc
+    model/model.cc
+    model/torch_executor.cc
+    train/bagging.cc
+    train/learner.cc
+    train/train.cc)
+target_include_directories(
+    amc_torch PRIVATE . ../include
+                      $<TARGET_PROPERTY:gnuradio::gnuradio-runtime,INTERFACE_INCLUDE_DIRECTORIES>)
+target_link_libraries(amc_torch PRIVATE LibTorch::LibTorch OpenMP::OpenMP_CXX)
+target_compile_definitions(amc_torch PRIVATE gnuradio_amc_EXPORTS)
+target_precompile_headers(amc_torch PRIVATE <ATen/ATen.h>)
+# The arithmetic is inside LibTorch, so these gain nothing from a slower compile.
+target_compile_options(amc_torch PRIVATE $<$<CONFIG:Release>:-O1>)
+
+# gr_modtool adds new blocks to this list.
+list(APPEND amc_sources
+    attack/options.cc
+    base/interrupt.cc
+    base/parallel.cc
+    io/files.cc
+    io/radioml_file.cc
+    io/safetensors.cc
+    metrics/decision.cc
+    metrics/tally.cc
+    model/graph.cc
+    model/model_file.cc
+    model/network.cc
+    model/networks.cc
+    model/rewrite.cc
+    signal/channel_model.cc
+    signal/constellations.cc
+    signal/dsp.cc
+    signal/fading.cc
+    signal/profile.cc
+    signal/radioml.cc
+    signal/random.cc
+    train/feed.cc
+    train/plan.cc
+    channel_impl.cc
+    classifier_sink_impl.cc
+    frame_block.cc
+    label_tracker.cc
+    perturbation_impl.cc
+    radio_state.cc
+    robustness_probe_impl.cc
+    signal_source_impl.cc)
+
+add_library(gnuradio-amc SHARED ${amc_sources})
+target_link_libraries(
+    gnuradio-amc
+    PUBLIC gnuradio::gnuradio-runtime
+    PRIVATE amc_torch gnuradio::gnuradio-fft gnuradio::gnuradio-filter HighFive::HighFive
+            nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+target_include_directories(
+    gnuradio-amc
+    PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>
+    PRIVATE .)
+target_compile_options(gnuradio-amc PRIVATE -fopenmp-simd -fno-math-errno)
+set_target_properties(gnuradio-amc PROPERTIES DEFINE_SYMBOL gnuradio_amc_EXPORTS
+                      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${GR_LIBRARY_DIR})
+file(RELATIVE_PATH models_from_library /${GR_LIBRARY_DIR} /${AMC_MODEL_DIR})
+set_source_files_properties(
+    model/model_file.cc PROPERTIES COMPILE_DEFINITIONS
+                                   AMC_MODELS_FROM_LIBRARY="${models_from_library}")
+
+include(GrMiscUtils)
+gr_library_foo(gnuradio-amc)
+
+# gr_modtool adds Boost.Test files to this list. Our own tests are CppUnit's, in qa/.
+list(APPEND test_amc_sources)
+include(GrTest)
+set(GR_TEST_TARGET_DEPS gnuradio-amc)
+foreach(qa_file ${test_amc_sources})
+    gr_add_cpp_test("amc_${qa_file}" ${CMAKE_CURRENT_SOURCE_DIR}/${qa_file})
+endforeach()

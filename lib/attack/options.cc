@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "attack/options.h"
+
+#include "base/error.h"
+
+#include <cmath>
+
+namespace gr::amc {
+namespace {
+
+void require_range(const char* name, std::optional<double> value, double least, double most)
+{
+    if (value)
+        require(*value >= least && *value <= most, name, " is ", *value, ": give a number from ", least, " to ", most);
+}
+
+void require_positive(const char* name, std::optional<double> value)
+{
+    if (value)
+        require(*value > 0 && std::isfinite(*value), name, " is ", *value, ": give a finite number above 0");
+}
+
+} // namespace
+
+int target_index(const attack_options& options, const std::vector<std::string>& labels)
+{
+    if (options.target.empty())
+        return -1;
+    if (std::ranges::count(labels, options.target) == 0)
+        for (int index = 0; index < std::ssize(labels); ++index)
+            if (options.target == std::to_string(index))
+                return index;
+    return choose("target", options.target, labels);
+}
+
+void attack_options::validate(const std::vector<std::string>& labels) const
+{
+    choose("method", method, attack_methods());
+    choose("norm", norm, { "linf", "l2" });
+    target_index(*this, labels);
+    require(!(budget && budget_db), "give budget or budget_db, not both");
+    require_range("budget", budget, 0, 1e30);
+    require_range("budget_db", budget_db, -200, 100);
+    require_range("margin_db", margin_db, 0, 100);
+    require_range("steps", steps, 1, 1e6);
+    require_range("rounds", rounds, 1, 100);
+    require_positive("tol", tol);
+    require_positive("step_size", step_size);
+    require_positive("constant", constant);
+    if (!match.empty()) {
+        choose("match", match, attack_methods());
+        require(method == "noise", "match sets the power of noise: give it with method 'noise'");
+    }
+    require(!class_sizes || ((method == "grs" || method == "bisection") && target.empty()),
+            "class_sizes needs method 'grs' or 'bisection', and no target");
+}
+
+} // namespace gr::amc

@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "model/engine.h"
+
+#include <gnuradio/amc/attack.h>
+
+namespace gr::amc {
+
+//! A margin of logits under this is a tie, which rounding may decide either way.
+constexpr double tie_margin = 1e-3;
+//! The lead that searches ask for, so that what they find passes the final check.
+constexpr double clear_margin = 1.2e-3;
+
+//! The set of perturbations within a budget, for each frame.
+struct ball {
+    bool linf;
+    Tensor radius;
+
+    Tensor norm(const Tensor& frames) const { return linf ? peak(frames) : length(frames); }
+    //! The step of norm 1 that gains most along a gradient; zero if that is zero or NaN.
+    Tensor unit_step(const Tensor& gradient) const;
+    Tensor project(const Tensor& perturbation) const;
+    //! The L2 norm of a full step.
+    Tensor full_length(int64_t frame_length) const;
+
+    //! The budget that the options give these frames.
+    static ball around(const Tensor& frames, const attack_options& options);
+};
+
+//! Frames to attack: all valid, and none misread yet.
+struct problem {
+    engine model;
+    const attack_options& options;
+    Tensor frames;
+    Tensor logits; //!< of the clean frames
+    Tensor labels;
+    int target; //!< -1 for any wrong class
+    ball budget;
+    std::vector<int64_t> numbers; //!< of the frames, for random draws
+    bool discontinuous = false;   //!< the network is binary
+
+    int64_t count() const { return frames.size(0); }
+
+    //! The class whose loss an attack moves, as [frames, 1]: the target, or else the label.
+    Tensor aim() const;
+    //! 1 if attacks raise that loss, -1 if they lower it.
+    double direction() const { return target < 0 ? 1 : -1; }
+    //! Standard Gaussian values in the shape of the frames.
+    Tensor draw() const;
+};
+
+//! How far the logits are past the attack's goal. Every method judges success by it.
+Tensor lead(const Tensor& logits, const Tensor& labels, int target);
+
+//! What a method proposes. attack() bounds it and checks it.
+struct proposal {
+    Tensor perturbation;
+    Tensor has_gradient; //!< undefined if the method needs none
+    //! It is the least that was found, and is of no use unless it fools the model.
+    bool minimal = false;
+    Tensor class_sizes;
+};
+
+proposal golden_ratio_search(const problem& task);
+proposal bisection(const problem& task);
+proposal fgsm(const problem& task);
+proposal pgd(const problem& task);
+proposal carlini_wagner(const problem& task);
+//! Gaussian noise with the given L2 norm for each frame.
+Tensor noise(const problem& task, const Tensor& lengths);
+
+} // namespace gr::amc

@@ -1,0 +1,21 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+namespace gr::amc {
+
+//! The cores that this process may use.
+int core_count();
+
+/*!
+ * Calls `task(item, worker)` for each item below `count`, on up to `threads` threads.
+ * The caller is worker 0, and passes an interrupt point after each of its items.
+ * Idle workers sleep, so that blocks in one flowgraph do not starve each other.
+ */
+void parallel_for(int threads,
+                  int64_t count,
+                  const std::function<void(int64_t item, int worker)>& task);
+
+} // namespace gr::amc

@@ -1,0 +1,9 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+//! Compiles a plain loop for several instruction sets; the loader picks one at run time.
+#if defined(__x86_64__) && defined(__ELF__) && !defined(__clang__)
+#define AMC_SIMD_CLONES __attribute__((target_clones("arch=x86-64-v3", "default")))
+#else
+#define AMC_SIMD_CLONES
+#endif

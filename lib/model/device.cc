@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "model/device.h"
+
+#include "base/error.h"
+#include "base/parallel.h"
+
+#include <ATen/Context.h>
+#include <ATen/Parallel.h>
+#include <omp.h>
+
+#include <mutex>
+#include <regex>
+
+namespace gr::amc {
+namespace {
+
+//! The TF32 switches belong to the process, so their users are counted.
+struct {
+    std::mutex mutex;
+    int users = 0;
+    bool cudnn = false;
+    at::Float32MatmulPrecision matmul = at::Float32MatmulPrecision::HIGHEST;
+} tf32;
+
+} // namespace
+
+c10::Device find_device(const std::string& name)
+{
+    require(std::regex_match(name, std::regex("auto|cpu|cuda(:[0-9]{1,2})?")),
+            "unknown device '", name, "': choose from auto, cpu, cuda, cuda:N");
+    if (name == "cpu" || (name == "auto" && !at::hasCUDA()))
+        return c10::kCPU;
+    const int index = name.size() > 5 ? std::stoi(name.substr(5)) : 0;
+    const int present = at::hasCUDA() ? at::detail::getCUDAHooks().deviceCount() : 0;
+    require(index < present, "device '", name, "' is not available: this LibTorch finds ", present,
+            " CUDA GPUs. Use device 'cpu', or install NVIDIA's driver and a CUDA build of PyTorch");
+    at::globalContext().lazyInitDevice(c10::kCUDA);
+    return { c10::kCUDA, static_cast<c10::DeviceIndex>(index) };
+}
+
+int find_threads(int option, int most)
+{
+    require(option >= 0 && option <= 1024, "threads is ", option, ": give 1 to 1024, or 0 for the default");
+    return option > 0 ? option : std::min(core_count(), most);
+}
+
+// at::set_num_threads() would change the whole process and empty oneDNN's cache.
+torch_scope::torch_scope(int threads, bool gradients)
+    : d_autograd(c10::AutogradState::get_tls_state()), d_threads(at::get_num_threads())
+{
+    omp_set_num_threads(threads);
+    c10::AutogradState::get_tls_state().set_grad_mode(gradients);
+    c10::AutogradState::get_tls_state().set_multithreading_enabled(false);
+}
+
+torch_scope::~torch_scope()
+{
+    omp_set_num_threads(d_threads);
+    c10::AutogradState::set_tls_state(d_autograd);
+}
+
+true_float32::true_float32(bool needed) : d_needed(needed)
+{
+    if (!d_needed)
+        return;
+    const std::scoped_lock lock(tf32.mutex);
+    if (tf32.users == 0) {
+        auto& context = at::globalContext();
+        tf32.cudnn = context.allowTF32CuDNN();
+        tf32.matmul = context.float32MatmulPrecision();
+        context.setAllowTF32CuDNN(false);
+        context.setAllowTF32CuBLAS(false);
+    }
+    ++tf32.users;
+}
+
+true_float32::~true_float32()
+{
+    if (!d_needed)
+        return;
+    const std::scoped_lock lock(tf32.mutex);
+    if (--tf32.users == 0) {
+        at::globalContext().setAllowTF32CuDNN(tf32.cudnn);
+        at::globalContext().setAllowTF32CuBLAS(tf32.matmul != at::Float32MatmulPrecision::HIGHEST);
+    }
+}
+
+} // namespace gr::amc

@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include <c10/core/AutogradState.h>
+#include <c10/core/Device.h>
+
+#include <string>
+
+namespace gr::amc {
+
+//! Resolves "auto", "cpu", "cuda" or "cuda:N", and fails if that device is absent.
+c10::Device find_device(const std::string& name);
+
+//! The thread count for an option that is 0 for "the cores, up to `most`".
+int find_threads(int option, int most);
+
+/*!
+ * Sets LibTorch's per-thread state, and restores it: the thread may belong to a Python
+ * program that uses PyTorch too.
+ */
+class torch_scope
+{
+public:
+    torch_scope(int threads, bool gradients);
+    ~torch_scope();
+    torch_scope(const torch_scope&) = delete;
+    torch_scope& operator=(const torch_scope&) = delete;
+
+private:
+    c10::AutogradState d_autograd;
+    int d_threads;
+};
+
+//! Stops CUDA from rounding float32 to TF32, for as long as any of these lives.
+class true_float32
+{
+public:
+    explicit true_float32(bool needed);
+    ~true_float32();
+    true_float32(const true_float32&) = delete;
+    true_float32& operator=(const true_float32&) = delete;
+
+private:
+    bool d_needed;
+};
+
+} // namespace gr::amc

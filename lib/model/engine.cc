@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "model/engine.h"
+
+namespace gr::amc {
+
+Tensor engine::logits(const Tensor& frames) const
+{
+    Tensor out = fast->logits(frames);
+    settle(frames, out, [](const Tensor& logits) {
+        const Tensor top = std::get<0>(logits.topk(2, 1));
+        return top.select(1, 0) - top.select(1, 1);
+    });
+    return out;
+}
+
+void engine::settle(const Tensor& frames, Tensor& logits, const question& asked) const
+{
+    if (fast == exact)
+        return;
+    // Written so that a NaN, from an overflow, is in doubt too.
+    const Tensor close = rows_where(~(asked(logits).abs() > doubt * logit_scale(logits)));
+    if (close.numel() > 0)
+        logits.index_copy_(0, close, exact->logits(frames.index_select(0, close)));
+}
+
+gradients engine::differentiate(const Tensor& frames, const Tensor& classes, loss which) const
+{
+    gradients out = fast->differentiate(frames, classes, which);
+    if (fast == exact)
+        return out;
+    const Tensor lost = rows_where(~usable(out.input).all(1));
+    if (lost.numel() > 0) {
+        const gradients redone = exact->differentiate(frames.index_select(0, lost), classes.index_select(0, lost), which);
+        out.logits.index_copy_(0, lost, redone.logits);
+        out.input.index_copy_(0, lost, redone.input);
+    }
+    return out;
+}
+
+} // namespace gr::amc

@@ -1,0 +1,32 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "model/tensors.h"
+
+namespace gr::amc {
+
+/*!
+ * How far a class is behind the others: their soft maximum, or their maximum, less its
+ * own logit. The soft one has the gradient of the cross-entropy, divided by one minus the
+ * class's probability, so that it does not vanish for a confident model.
+ */
+enum class loss : uint8_t { cross_entropy, margin };
+
+struct gradients {
+    Tensor logits; //!< [frames, classes]
+    Tensor input;  //!< [frames, chosen classes, length, 2]
+};
+
+//! Runs one network. Frames are float32, [count, length, 2], on the executor's device.
+class executor
+{
+public:
+    virtual ~executor() = default;
+
+    virtual Tensor logits(const Tensor& frames) = 0;
+
+    //! One forward pass, and the loss's gradient for each of `classes`, [frames, chosen].
+    virtual gradients differentiate(const Tensor& frames, const Tensor& classes, loss which) = 0;
+};
+
+} // namespace gr::amc

@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "model/make_engine.h"
+
+#include "base/error.h"
+#include "model/device.h"
+#include "model/forward.h"
+#include "model/rewrite.h"
+#include "model/torch_executor.h"
+#include "signal/radioml.h"
+
+namespace gr::amc {
+namespace {
+
+//! Signals of every class, from noisy to clean, at the level that the network knows.
+Tensor trial_frames(const network& net, int64_t count)
+{
+    const profile& signals = radioml_profile();
+    const int64_t length = net.graph.frame_length(), made = signals.frame_length;
+    std::vector<gr_complex> samples(count * made);
+    for (int64_t i = 0; i < count; ++i)
+        signals.frame(static_cast<int>(i * 7 % std::ssize(signals.labels)),
+                      { .snr_db = 10.0 * static_cast<double>(i % 5) }, 0, i, &samples[i * made]);
+    const Tensor frames = view_frames(samples.data(), count, made);
+    return frames.repeat({ 1, (length + made - 1) / made, 1 }).narrow(1, 0, length) * net.level;
+}
+
+//! The worst error in a difference of two logits, as a share of their range.
+double disagreement(executor& tried, executor& trusted, const Tensor& frames)
+{
+    const Tensor right = trusted.logits(frames), error = tried.logits(frames) - right;
+    return ((error.amax(1) - error.amin(1)) / logit_scale(right)).max().item<double>();
+}
+
+//! Makes `candidate` the fast executor, unless most of its calls would be close.
+bool adopt_16_bits(engine& out, const std::shared_ptr<executor>& candidate, const network& net)
+{
+    constexpr double safety = 4, most_doubt = 0.1;
+    const double doubt = safety * disagreement(*candidate, *out.exact, trial_frames(net, 64).to(out.device));
+    if (!(doubt < most_doubt))
+        return false;
+    out.fast = candidate;
+    out.doubt = doubt;
+    return true;
+}
+
+} // namespace
+
+engine make_engine(const network& net, model_options& options)
+{
+    const bool may_round = choose("precision", options.precision, { "auto", "float32" }) == 0 && !net.graph.is_binary();
+    const bool may_tune = choose("executor", options.executor, { "auto", "libtorch" }) == 0;
+    engine out{ .device = find_device(options.device), .threads = find_threads(options.threads, 4) };
+    options = { out.device.str(), "float32", "libtorch", out.threads };
+    const torch_scope scope(1, /*gradients=*/false);
+
+    const auto in_libtorch = [&](const network& which, at::ScalarType type) {
+        return std::make_shared<torch_executor>(which, inference_weights(which, out.device), out.device, type, out.threads);
+    };
+    if (out.device.is_cuda() && !net.graph.is_binary()) {
+        const network lean = simplify(net);
+        out.fast = out.exact = in_libtorch(lean, at::kFloat);
+        if (may_round && adopt_16_bits(out, in_libtorch(lean, at::kHalf), net))
+            options.precision = "float16";
+        return out;
+    }
+    out.fast = out.exact = in_libtorch(net, at::kFloat);
+    (void)may_tune;
+    return out;
+}
+
+} // namespace gr::amc

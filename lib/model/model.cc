@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include <gnuradio/amc/model.h>
+
+#include "base/error.h"
+#include "model/make_engine.h"
+#include "model/model_file.h"
+#include "model/model_state.h"
+
+#include <c10/core/impl/VirtualGuardImpl.h>
+
+namespace gr::amc {
+
+model::model(const std::string& name, const model_options& options) : d_state(std::make_shared<state>())
+{
+    d_state->net = load_network(name);
+    d_state->options = options;
+    d_state->engine = make_engine(d_state->net, d_state->options);
+    if (const auto device = d_state->engine.device; device.is_cuda()) {
+        const c10::impl::VirtualGuardImpl cuda(c10::kCUDA);
+        cuda.getStream(device).synchronize();
+        d_state->stream = cuda.getStreamFromGlobalPool(device);
+    }
+}
+
+const std::vector<std::string>& model::labels() const { return d_state->net.labels; }
+int model::frame_length() const { return d_state->net.graph.frame_length(); }
+const model_options& model::options() const { return d_state->options; }
+
+int model::batch() const
+{
+    const int samples = d_state->engine.device.is_cuda() ? 1 << 22 : 1 << 17;
+    return std::max(1, samples / frame_length());
+}
+
+Tensor model::state::upload(const gr_complex* frames, int64_t count) const
+{
+    const Tensor host = view_frames(frames, count, net.graph.frame_length());
+    if (!engine.device.is_cuda())
+        return host;
+    const torch_scope scope(engine.threads, /*gradients=*/false);
+    return host.pin_memory().to(engine.device, /*non_blocking=*/true);
+}
+
+std::vector<float> model::logits(const gr_complex* frames, int64_t count) const
+{
+    const model_turn turn(*d_state);
+    const int64_t classes = std::ssize(labels());
+    std::vector<float> out(count * classes);
+    for (int64_t first = 0; first < count; first += batch()) {
+        const int64_t part = std::min<int64_t>(batch(), count - first);
+        const Tensor x = d_state->upload(frames + first * frame_length(), part);
+        const Tensor z = d_state->engine.logits(x).masked_fill_(~usable(x).unsqueeze(1), NAN);
+        at::from_blob(&out[first * classes], z.sizes(), at::kFloat).copy_(z);
+    }
+    return out;
+}
+
+std::vector<gr_complex> model::gradient(const gr_complex* frames, int64_t count, const int* classes) const
+{
+    const model_turn turn(*d_state);
+    std::vector<gr_complex> out(count * frame_length());
+    for (int64_t first = 0; first < count; first += batch()) {
+        const int64_t part = std::min<int64_t>(batch(), count - first);
+        const std::vector<int64_t> wanted(classes + first, classes + first + part);
+        for (const int64_t label : wanted)
+            require(label >= 0 && label < std::ssize(labels()), "label ", label, " is not a class of this model");
+        const Tensor y = to_tensor(wanted, d_state->engine.device).unsqueeze(1);
+        const Tensor x = d_state->upload(frames + first * frame_length(), part);
+        const auto [z, input] = d_state->engine.differentiate(x, y, loss::cross_entropy);
+        const Tensor wrong = z.softmax(1).scatter(1, y, 0).sum(1).masked_fill(~usable(x), NAN);
+        view_frames(&out[first * frame_length()], part, frame_length()).copy_(input.squeeze(1) * per_frame(wrong));
+    }
+    return out;
+}
+
+} // namespace gr::amc

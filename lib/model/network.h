@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "io/safetensors.h"
+#include "model/graph.h"
+
+namespace gr::amc {
+
+//! What is done to a frame before the graph. Gradients pass through it.
+struct normalisation {
+    bool by_rms = false; //!< first divide the frame by its own RMS
+    double mean = 0;     //!< then subtract this from I and Q
+    double deviation = 1; //!< and divide by this
+
+    bool operator==(const normalisation&) const = default;
+};
+
+//! All that a model file holds. It is data: executors run it.
+struct network {
+    amc::graph graph;
+    array_map weights;
+    std::vector<std::string> labels;
+    amc::normalisation normalisation;
+    double level = 1;              //!< the typical RMS of the frames it was trained on
+    double samples_per_symbol = 0; //!< 0 if unknown
+    std::string profile;           //!< the generator profile that suits it, if any
+    std::map<std::string, std::string> notes; //!< where it came from
+
+    //! Fails unless the weights, labels and normalisation fit the graph.
+    void validate() const;
+};
+
+//! PyTorch's default initialisation, which the paper's networks were trained from.
+array_map initial_weights(const graph& layers, uint64_t seed);
+
+//! One network whose probabilities are the weighted mean of its members'.
+network combine(const std::vector<network>& members, const std::vector<double>& shares);
+
+} // namespace gr::amc

@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "robustness_probe_impl.h"
+
+#include "base/error.h"
+#include "io/files.h"
+#include "keys.h"
+#include "metrics/decision.h"
+
+#include <gnuradio/io_signature.h>
+#include <nlohmann/json.hpp>
+
+namespace gr::amc {
+namespace {
+
+// NOLINTNEXTLINE(misc-no-recursion): a summary is three levels deep
+pmt::pmt_t to_pmt(const nlohmann::json& value)
+{
+    if (value.is_object()) {
+        pmt::pmt_t out = pmt::make_dict();
+        for (const auto& [key, entry] : value.items())
+            out = pmt::dict_add(out, pmt::mp(key), to_pmt(entry));
+        return out;
+    }
+    if (value.is_array()) {
+        const pmt::pmt_t out = pmt::make_vector(value.size(), pmt::PMT_NIL);
+        for (size_t i = 0; i < value.size(); ++i)
+            pmt::vector_set(out, i, to_pmt(value[i]));
+        return out;
+    }
+    return value.is_string()           ? pmt::mp(value.get<std::string>())
+           : value.is_number_integer() ? pmt::from_long(value.get<long>())
+           : value.is_number()         ? pmt::from_double(value.get<double>())
+                                       : pmt::PMT_NIL;
+}
+
+} // namespace
+
+robustness_probe::sptr robustness_probe::make(const model& classifier, const probe_options& options)
+{
+    return gnuradio::make_block_sptr<robustness_probe_impl>(classifier, options);
+}
+
+robustness_probe_impl::robustness_probe_impl(const model& classifier, const probe_options& options)
+    : gr::block("robustness_probe", io_signature::make(2, 3, sizeof(gr_complex)), io_signature::make(0, 0, 0)),
+      frame_block(classifier.frame_length(), classifier.batch()),
+      d_model(classifier),
+      d_options(options),
+      d_labels(classifier, d_logger),
+      d_tally(classifier.labels())
+{
+    require(options.interval >= 0, "interval is ", options.interval, ": give 0 seconds or more");
+    if (!options.report.empty())
+        require_writable(options.report);
+    message_port_register_out(keys().summary);
+}
+
+std::string robustness_probe_impl::summary() const
+{
+    const std::scoped_lock lock(d_mutex);
+    return d_tally.summary();
+}
+
+void robustness_probe_impl::reset()
+{
+    const std::scoped_lock lock(d_mutex);
+    d_tally = tally(d_model.labels());
+}
+
+std::vector<int> robustness_probe_impl::decide(const gr_complex* samples, int64_t frames) const
+{
+    const size_t classes = d_model.labels().size();
+    const auto logits = d_model.logits(samples, frames);
+    std::vector<int> out(frames);
+    for (int64_t i = 0; i < frames; ++i)
+        out[i] = likeliest({ &logits[i * classes], classes });
+    return out;
+}
+
+void robustness_probe_impl::process(const frame_batch& batch)
+{
+    const int64_t frames = batch.samples / d_frame_length;
+    std::vector<std::vector<int>> decisions;
+    for (const gr_complex* input : batch.inputs)
+        decisions.push_back(decide(input, frames));
+    const auto truths = d_labels.read(batch, tags(batch, 0));
+    d_labels.commit();
+
+    // The probe judges by its own model. Tags add only what samples cannot show.
+    const key_names& key = keys();
+    std::vector<pmt::pmt_t> attacks(frames, pmt::make_dict());
+    for (const tag_t& tag : tags(batch, 1))
+        if (pmt::eq(tag.key, key.attack) && pmt::is_dict(tag.value))
+            attacks[(tag.offset - batch.offsets[1]) / d_frame_length] = tag.value;
+
+    std::vector<gr_complex> difference(d_frame_length);
+    for (int64_t i = 0; i < frames; ++i) {
+        const auto entry = [&](const pmt::pmt_t& name) { return pmt::dict_ref(attacks[i], name, pmt::PMT_NIL); };
+        observation seen{ .truth = truths[i], .clean = decisions[0][i], .attacked = decisions[1][i],
+                          .no_gradient = pmt::write_string(entry(key.status)) == "no_gradient" };
+        if (decisions.size() > 2)
+            seen.received = decisions[2][i];
+        const std::span clean(batch.inputs[0] + i * d_frame_length, d_frame_length);
+        std::ranges::transform(std::span(batch.inputs[1] + i * d_frame_length, d_frame_length), clean, difference.begin(), std::minus());
+        const pmt::pmt_t budget = entry(key.budget);
+        seen.measure(clean, difference.data(),
+                     is_real_number(budget) ? std::optional(pmt::to_double(budget)) : std::nullopt,
+                     pmt::write_string(entry(key.norm)));
+        const std::scoped_lock lock(d_mutex);
+        d_tally.add(seen);
+    }
+    if (std::chrono::steady_clock::now() - d_published >= std::chrono::duration<double>(d_options.interval))
+        publish();
+}
+
+void robustness_probe_impl::publish()
+{
+    d_published = std::chrono::steady_clock::now();
+    message_port_pub(keys().summary, to_pmt(nlohmann::json::parse(summary())));
+}
+
+bool robustness_probe_impl::stop()
+{
+    try {
+        if (!d_options.report.empty())
+            write_whole(d_options.report, text(R"({"format_version":1,"results":)", summary(), "}\n"));
+    } catch (const std::exception& cause) {
+        fail(cause); // stop() runs in a destructor
+    }
+    return frame_block::stop();
+}
+
+} // namespace gr::amc

@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "frame_block.h"
+#include "label_tracker.h"
+#include "metrics/tally.h"
+
+#include <gnuradio/amc/robustness_probe.h>
+
+#include <chrono>
+
+namespace gr::amc {
+
+class robustness_probe_impl : public robustness_probe, public frame_block
+{
+public:
+    robustness_probe_impl(const model& classifier, const probe_options& options);
+
+    std::string summary() const override;
+    void reset() override;
+    bool stop() override;
+
+private:
+    void process(const frame_batch& batch) override;
+    void finish(const frame_batch&) override { publish(); }
+    std::vector<int> decide(const gr_complex* samples, int64_t frames) const;
+    void publish();
+
+    model d_model;
+    probe_options d_options;
+    label_tracker d_labels;
+    std::chrono::steady_clock::time_point d_published;
+    mutable std::mutex d_mutex;
+    tally d_tally;
+};
+
+} // namespace gr::amc

@@ -1,0 +1,14 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include <gnuradio/gr_complex.h>
+
+#include <string>
+#include <vector>
+
+namespace gr::amc {
+
+//! The points of a linear RadioML class, at no particular scale; empty for other classes.
+const std::vector<gr_complex>& constellation(const std::string& label);
+
+} // namespace gr::amc

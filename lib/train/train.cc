@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "train/train.h"
+
+#include "base/error.h"
+#include "base/interrupt.h"
+#include "io/files.h"
+#include "model/device.h"
+#include "model/model_file.h"
+#include "model/networks.h"
+#include "signal/radioml.h"
+#include "train/learner.h"
+
+#include <chrono>
+#include <future>
+
+namespace gr::amc {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct saved_run {
+    network net;
+    array_map optimiser;
+    int64_t step = 0;
+};
+
+saved_run load_progress(const fs::path& path, const plan& schedule)
+{
+    try {
+        const auto file = safetensors::read(path);
+        saved_run run{ from_safetensors(file), file.arrays, std::stoll(file.metadata.at("step")) };
+        require(run.net.notes["training"] == schedule.settings, "it was made with other settings, ", run.net.notes["training"]);
+        return run;
+    } catch (const std::exception& error) {
+        reject("cannot resume from ", path.string(), ": ", error.what(), ". Give --overwrite to start again");
+    }
+}
+
+void validate(const train_options& options, const network& net)
+{
+    if (!options.adversarial.empty())
+        choose("adversarial method", options.adversarial, { "fgsm", "pgd" });
+    require(options.adversarial_share > 0 && options.adversarial_share <= 1,
+            "adversarial_share is ", options.adversarial_share, ": give a share above 0, up to 1");
+    require(options.time_limit.value_or(1) > 0, "time_limit must be above 0 seconds");
+    options.attack.validate(net.labels);
+}
+
+//! Makes each batch while the one before it is being learnt.
+class prefetcher
+{
+public:
+    prefetcher(feed& source, const plan& schedule, int length, at::Device device)
+        : d_source(source), d_batch(schedule.batch), d_length(length), d_device(device)
+    {
+    }
+
+    std::pair<Tensor, Tensor> take(int64_t step)
+    {
+        if (!d_next.valid())
+            start(step);
+        d_next.get();
+        std::pair out{ d_frames.to(d_device, /*non_blocking=*/true), d_labels.to(d_device, /*non_blocking=*/true) };
+        start(step + 1);
+        return out;
+    }
+
+private:
+    void start(int64_t step)
+    {
+        const auto host = at::TensorOptions().pinned_memory(d_device.is_cuda());
+        d_frames = at::empty({ d_batch, d_length, 2 }, host);
+        d_labels = at::empty({ d_batch }, host.dtype(at::kLong));
+        d_next = std::async(std::launch::async, [this, step] {
+            d_source.fill(step * d_batch, static_cast<gr_complex*>(d_frames.data_ptr()),
+                          { d_labels.data_ptr<int64_t>(), static_cast<size_t>(d_batch) });
+        });
+    }
+
+    feed& d_source;
+    int64_t d_batch, d_length;
+    at::Device d_device;
+    Tensor d_frames, d_labels;
+    std::future<void> d_next;
+};
+
+class stopwatch
+{
+public:
+    double seconds() const { return std::chrono::duration<double>(clock::now() - d_start).count(); }
+
+private:
+    using clock = std::chrono::steady_clock;
+    clock::time_point d_start = clock::now();
+};
+
+} // namespace
+
+train_progress train(const std::string& output, const train_options& options, const std::function<void(const train_progress&)>& report)
+{
+    const stopwatch running;
+    const auto device = find_device(options.device);
+    const int threads = find_threads(options.threads, 1024);
+    const torch_scope scope(threads, /*gradients=*/false);
+    const fs::path progress_path = output + ".progress";
+    const bool resumes = !options.overwrite && fs::exists(progress_path);
+    require_writable(output);
+    require(resumes || options.overwrite || !fs::exists(output), output, " exists: give another name, or --overwrite");
+    for (const std::string& input : { options.from, options.data })
+        require(!fs::exists(input) || !fs::exists(output) || !fs::equivalent(input, output), "the output would replace its input, ", input);
+
+    saved_run run{ options.from.empty() ? make_network(options.network, radioml_profile(), options.seed) : load_network(options.from) };
+    validate(options, run.net);
+    const auto source = make_feed(options, run.net, threads);
+    const plan schedule(options, run.net.graph, source->size(), device.is_cuda());
+    if (resumes) {
+        run = load_progress(progress_path, schedule);
+    } else if (options.from.empty() && !run.net.normalisation.by_rms) {
+        const auto [mean, deviation] = source->moments();
+        run.net.normalisation = { .mean = mean, .deviation = deviation };
+    }
+    run.net.notes["training"] = schedule.settings;
+
+    learner student(run.net, run.optimiser, options, schedule, device, threads);
+    prefetcher batches(*source, schedule, run.net.graph.frame_length(), device);
+    train_progress progress{ run.step * schedule.batch, schedule.steps * schedule.batch, NAN, NAN };
+    const auto snapshot = [&] {
+        network net = student.save_network();
+        net.notes["trained_frames"] = std::to_string(run.step * schedule.batch);
+        return net;
+    };
+    const auto save_progress = [&] {
+        safetensors file = to_safetensors(snapshot());
+        file.arrays.merge(student.save_optimiser());
+        file.metadata["step"] = std::to_string(run.step);
+        file.write(progress_path);
+    };
+    const auto in_time = [&] { return running.seconds() < options.time_limit.value_or(INFINITY); };
+
+    stopwatch since_save;
+    if (report)
+        report(progress);
+    while (run.step < schedule.steps && in_time()) {
+        // Reading a score makes a GPU wait, so steps go in short bursts.
+        std::vector<Tensor> scores;
+        const stopwatch burst;
+        do {
+            const interrupt_scope whole_steps_only({});
+            const auto [frames, labels] = batches.take(run.step);
+            scores.push_back(student.step(run.step, frames, labels));
+        } while (++run.step < schedule.steps && burst.seconds() < 0.25);
+        const auto score = to_vector<double>(at::stack(scores).mean(0));
+        require(std::isfinite(score[0]), "training diverged by step ", run.step, ": lower learning_rate, and check the data for NaN");
+        progress = { run.step * schedule.batch, progress.planned_frames, score[0], score[1] };
+        try {
+            interrupt_point();
+            if (report)
+                report(progress);
+        } catch (...) {
+            save_progress();
+            throw;
+        }
+        if (since_save.seconds() >= options.save_every) {
+            save_progress();
+            since_save = {};
+        }
+    }
+    if (run.step < schedule.steps)
+        save_progress();
+    save_network(snapshot(), output);
+    if (run.step >= schedule.steps)
+        fs::remove(progress_path);
+    return progress;
+}
+
+} // namespace gr::amc

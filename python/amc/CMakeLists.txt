@@ -1,0 +1,30 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+include(GrPython)
+include(GrTest)
+
+# GNU Radio's own package looks for modules under any folder called test_modules.
+set(AMC_BUILT_PACKAGE ${PROJECT_BINARY_DIR}/test_modules/gnuradio/amc)
+add_subdirectory(bindings)
+
+file(GLOB_RECURSE package_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
+     *.py *.pyi *.html)
+list(FILTER package_files EXCLUDE REGEX "^qa[_/]")
+foreach(name ${package_files})
+    cmake_path(GET name PARENT_PATH folder)
+    file(MAKE_DIRECTORY ${AMC_BUILT_PACKAGE}/${folder})
+    file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${name} ${AMC_BUILT_PACKAGE}/${name} SYMBOLIC)
+    install(FILES ${name} DESTINATION ${GR_PYTHON_DIR}/gnuradio/amc/${folder})
+endforeach()
+
+# Not GR_ADD_TEST, which would turn VOLK's SIMD kernels off.
+file(GLOB tests CONFIGURE_DEPENDS qa_*.py)
+foreach(test ${tests})
+    cmake_path(GET test STEM name)
+    add_test(NAME ${name} COMMAND ${PYTHON_EXECUTABLE} -B ${test} -v)
+    set_tests_properties(
+        ${name}
+        PROPERTIES TIMEOUT 600
+                   ENVIRONMENT_MODIFICATION
+                   "PYTHONPATH=path_list_prepend:${PROJECT_BINARY_DIR}/test_modules;PATH=path_list_prepend:${PROJECT_BINARY_DIR}/bin"
+    )
+endforeach()

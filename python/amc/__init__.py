@@ -1,0 +1,6 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Classify modulation, and find how little power it takes to fool the classifier."""
+
+from .amc_python import *  # noqa: F403
+from .checkpoints import import_checkpoint as import_checkpoint
+from .training import train as train

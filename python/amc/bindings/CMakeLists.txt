@@ -1,0 +1,33 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+find_package(pybind11 REQUIRED)
+
+# gr_modtool adds new blocks to this list.
+list(APPEND amc_python_files
+    attack_python.cc
+    blocks_python.cc
+    common.cc
+    data_python.cc
+    model_python.cc
+    options.cc
+    train_python.cc
+    python_bindings.cc)
+
+# These bindings are written by hand, so GrPybind's header hashes and Doxygen are not used.
+add_library(amc_python MODULE ${amc_python_files})
+target_link_libraries(amc_python PRIVATE gnuradio-amc pybind11::headers Python::Module)
+target_include_directories(amc_python PRIVATE . ${CMAKE_CURRENT_BINARY_DIR}
+                                              ${PROJECT_SOURCE_DIR}/lib)
+# As in GNU Radio's own bindings: these let modules from other compiler versions share types.
+target_compile_definitions(amc_python PRIVATE PYBIND11_COMPILER_TYPE="" PYBIND11_BUILD_ABI="")
+target_compile_options(amc_python PRIVATE $<$<CONFIG:Release>:-O1>)
+target_precompile_headers(amc_python PRIVATE <gnuradio/sync_block.h> <pybind11/numpy.h>
+                          <pybind11/stl.h>)
+set_target_properties(amc_python PROPERTIES PREFIX "" CXX_VISIBILITY_PRESET hidden
+                                            LIBRARY_OUTPUT_DIRECTORY ${AMC_BUILT_PACKAGE})
+install(TARGETS amc_python DESTINATION ${GR_PYTHON_DIR}/gnuradio/amc)
+
+file(GLOB docstrings RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/docstrings docstrings/*_template.h)
+foreach(template ${docstrings})
+    string(REPLACE _template.h .h header ${template})
+    configure_file(docstrings/${template} ${header} COPYONLY)
+endforeach()

@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include <pybind11/pybind11.h>
+
+namespace py = pybind11;
+
+// gr_modtool adds new blocks between each pair of markers.
+// BINDING_FUNCTION_PROTOTYPES(
+void bind_options(py::module& m);
+void bind_model(py::module& m);
+void bind_attack(py::module& m);
+void bind_data(py::module& m);
+void bind_train(py::module& m);
+void bind_blocks(py::module& m);
+// ) END BINDING_FUNCTION_PROTOTYPES
+
+PYBIND11_MODULE(amc_python, m)
+{
+    py::module::import("gnuradio.gr"); // for the blocks' base classes
+
+    // BINDING_FUNCTION_CALLS(
+    bind_options(m);
+    bind_model(m);
+    bind_attack(m);
+    bind_data(m);
+    bind_train(m);
+    bind_blocks(m);
+    // ) END BINDING_FUNCTION_CALLS
+}

@@ -1,0 +1,66 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Arguments that commands share. Names, defaults and help come from the library's tables."""
+
+import argparse
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+from ..amc_python import OPTIONS, Model, RadioMLFile, shipped_models
+from ..files import DataSet, RawRecording, is_hdf5
+
+_TYPES = {"str": str, "int": int, "float": float}
+
+
+def add_options(parser: argparse.ArgumentParser, table: str, only: Collection[str] = (), but: Collection[str] = ()) -> None:
+    group = parser.add_argument_group(f"{table} options")
+    for name, kind, default, text in OPTIONS[table]:
+        if name in but or (only and name not in only):
+            continue
+        flag, text = "--" + name.replace("_", "-"), text.replace("%", "%%")
+        if kind == "bool":
+            action = argparse.BooleanOptionalAction if default else "store_true"
+            group.add_argument(flag, action=action, default=default, help=text)
+            continue
+        if default not in (None, "", []):
+            text += f" (default: {default})"
+        many = "+" if kind.endswith("list") else None
+        group.add_argument(flag, type=_TYPES[kind.split()[0]], nargs=many, default=default, help=text)
+
+
+def given(args: argparse.Namespace, table: str) -> dict[str, Any]:
+    return {name: getattr(args, name) for name, *_ in OPTIONS[table] if hasattr(args, name)}
+
+
+def count(text: str) -> int:
+    """A whole number of 1 or more, which may be written like 12e6."""
+    value = float(text)
+    if not (value >= 1 and value.is_integer()):
+        raise argparse.ArgumentTypeError(f"{text} is not a whole number of 1 or more")
+    return int(value)
+
+
+def add_overwrite(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--overwrite", action="store_true", help="replace the output if it exists")
+
+
+def add_input(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", type=Path, help="raw complex float32 samples, or a RadioML HDF5 file")
+    parser.add_argument("--model", default="", help=f"a model file, or one of {', '.join(shipped_models())}")
+    parser.add_argument("--frames", type=count, help="use only this many: the first of a recording, a random choice from a data set")
+    add_options(parser, "model")
+    add_options(parser, "selection")
+
+
+def open_input(args: argparse.Namespace) -> tuple[Model, RawRecording | DataSet]:
+    model = Model(args.model, **given(args, "model"))
+    if is_hdf5(args.file):
+        return model, DataSet(RadioMLFile(args.file), model.labels, args.frames, **given(args, "selection"))
+    if args.classes or args.snr_labels or args.split != "all":
+        raise ValueError(f"{args.file} has no labels to select by: that needs an HDF5 data set")
+    return model, RawRecording(args.file, model.frame_length, args.frames)
+
+
+def chunk_frames(model: Model) -> int:
+    """Enough frames to keep the device busy: 4 MB of samples, or 32 MB for a GPU."""
+    return max(1, (2**19 if model.device == "cpu" else 2**22) // int(model.frame_length))

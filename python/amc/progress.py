@@ -1,0 +1,21 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The progress bar that long jobs share."""
+
+import sys
+from typing import Any
+
+
+def progress_bar(title: str, total: int | None = None, shown: bool = True) -> Any:
+    """Counts frames on standard error. Short jobs show nothing, and logs get few lines."""
+    from tqdm import tqdm
+
+    return tqdm(
+        desc=title,
+        total=total,
+        unit=" frames",
+        unit_scale=True,
+        delay=1,
+        mininterval=0.2 if sys.stderr.isatty() else 10,
+        maxinterval=60,
+        disable=not shown,
+    )

@@ -1,0 +1,86 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Training from Python, with a progress bar."""
+
+import os
+import time
+from pathlib import Path
+from typing import Any
+
+from . import amc_python
+from .progress import progress_bar
+
+
+def _train_one(output: Path, progress: bool, options: dict[str, Any]) -> dict[str, Any]:
+    marks: list[tuple[float, int]] = []
+    with progress_bar(output.name, shown=progress) as bar:
+
+        def report(now: amc_python.TrainProgress) -> None:
+            if marks:
+                bar.set_postfix_str(f"loss {now.loss:.3f}, accuracy {now.accuracy:.1%}", False)
+            else:
+                bar.total = now.planned_frames
+                bar.n = bar.initial = bar.last_print_n = now.frames
+            bar.update(now.frames - bar.n)
+            # The rate is taken after the first steps, which warm up.
+            marks[2:] = [(time.monotonic(), now.frames)]
+
+        reached = amc_python.train(output, report, **options)
+    (start, first), (end, last) = marks[-2:][0], marks[-1]
+    return {
+        "output": str(output),
+        "complete": reached.frames >= reached.planned_frames,
+        "frames": reached.frames,
+        "planned_frames": reached.planned_frames,
+        "frames_per_second": (last - first) / (end - start) if last > first else None,
+    }
+
+
+def _train_bag(output: Path, count: int, progress: bool, options: dict[str, Any]) -> dict[str, Any]:
+    if output.exists() and not options.get("overwrite"):
+        raise ValueError(f"{output} exists: give another name, or --overwrite")
+    started, members = time.monotonic(), []
+    for index in range(count):
+        member = output.with_suffix(f".member{index + 1}{output.suffix}")
+        members.append(member)
+        if is_trained(member) and not options.get("overwrite"):
+            continue
+        own = {**options, "seed": (options.get("seed") or 0) + index}
+        if options.get("time_limit"):
+            own["time_limit"] = max(options["time_limit"] - (time.monotonic() - started), 1e-3)
+        result = _train_one(member, progress, own)
+        if not result["complete"]:
+            return result
+    return combine(output, members, **options)
+
+
+def is_trained(model: Path) -> bool:
+    """Whether a training run has written this model and has nothing left to do."""
+    return model.exists() and not Path(f"{model}.progress").exists()
+
+
+def combine(output: Path, members: list[Path], **options: Any) -> dict[str, Any]:
+    """Bags models that are already trained, by their local Lipschitz constants."""
+    constants = amc_python.bag(output, members, **options)
+    return {
+        "output": str(output),
+        "complete": True,
+        "members": [str(member) for member in members],
+        "lipschitz_constants": constants,
+    }
+
+
+def train(
+    output: str | os.PathLike[str], *, bag: int = 1, progress: bool = True, **options: Any
+) -> dict[str, Any]:
+    """Trains a model, or a bag of several, and writes it to `output`.
+
+    The options are those of `gr_amc train`; give `--from` as `start`. The result's
+    `complete` is false if the time limit came first. The same call then carries on.
+    """
+    if bag < 1:
+        raise ValueError(f"bag is {bag}: give 1 or more members")
+    if "start" in options:
+        options["from"] = options.pop("start")
+    if bag > 1:
+        return _train_bag(Path(output), bag, progress, options)
+    return _train_one(Path(output), progress, options)
