@@ -9,6 +9,7 @@ add_library(
     attack/line_search.cc
     attack/noise.cc
     attack/problem.cc
+    model/cpu_executor.cc
     model/device.cc
     model/engine.cc
     model/forward.cc
@@ -77,6 +78,9 @@ file(RELATIVE_PATH models_from_library /${GR_LIBRARY_DIR} /${AMC_MODEL_DIR})
 set_source_files_properties(
     model/model_file.cc PROPERTIES COMPILE_DEFINITIONS
                                    AMC_MODELS_FROM_LIBRARY="${models_from_library}")
+
+add_subdirectory(model/cpu)
+add_subdirectory(qa)
 
 include(GrMiscUtils)
 gr_library_foo(gnuradio-amc)

@@ -18,7 +18,7 @@ channel_impl::channel_impl(const channel_options& options)
       frame_block(channel_model::run, most_runs),
       d_channel(options)
 {
-    set_min_output_buffer(long{ 2 } * most_runs * channel_model::run);
+    set_min_output_buffer(0, long{ 2 } * most_runs * channel_model::run);
 }
 
 void channel_impl::set_snr_db(double snr_db)

@@ -20,11 +20,11 @@ signal_source_impl::signal_source_impl(const signal_options& options, uint64_t f
       d_noise{ options.snr_db, options.snr_label },
       d_seed(options.seed),
       d_frames(frames),
-      d_repeat(repeat)
+      d_repeat(repeat),
+      d_frame(d_profile.frame_length)
 {
     d_noise.validate();
     require(repeat >= 1, "repeat is ", repeat, ": give 1 or more");
-    set_output_multiple(d_profile.frame_length);
 }
 
 void signal_source_impl::set_classes(const std::vector<std::string>& classes)
@@ -45,15 +45,22 @@ int signal_source_impl::work(int noutput_items, gr_vector_const_void_star&, gr_v
 {
     const gr::thread::scoped_lock lock(d_setlock);
     const int length = d_profile.frame_length;
+    auto* const out = static_cast<gr_complex*>(output_items[0]);
     int made = 0;
-    for (; made + length <= noutput_items; made += length) {
+    while (made < noutput_items) {
         const uint64_t offset = nitems_written(0) + made, index = offset / length;
         if (d_frames > 0 && index >= d_frames)
             return made > 0 ? made : WORK_DONE;
-        const int label = d_classes[index / d_repeat % d_classes.size()];
-        const double snr_db = d_profile.frame(label, d_noise, d_seed, index, static_cast<gr_complex*>(output_items[0]) + made);
-        add_item_tag(0, offset, keys().label, pmt::mp(d_profile.labels[label]), alias_pmt());
-        add_item_tag(0, offset, keys().snr_db, pmt::from_double(snr_db), alias_pmt());
+        const int sent = static_cast<int>(offset % length);
+        if (sent == 0) {
+            const int label = d_classes[index / d_repeat % d_classes.size()];
+            const double snr_db = d_profile.frame(label, d_noise, d_seed, index, d_frame.data());
+            add_item_tag(0, offset, keys().label, pmt::mp(d_profile.labels[label]), alias_pmt());
+            add_item_tag(0, offset, keys().snr_db, pmt::from_double(snr_db), alias_pmt());
+        }
+        const int count = std::min(length - sent, noutput_items - made);
+        std::copy_n(&d_frame[sent], count, out + made);
+        made += count;
     }
     return made;
 }

@@ -23,6 +23,7 @@ private:
     noise_level d_noise;
     uint64_t d_seed, d_frames;
     int d_repeat;
+    std::vector<gr_complex> d_frame; //!< the one going out
 };
 
 } // namespace gr::amc

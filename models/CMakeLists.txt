@@ -4,6 +4,7 @@
 # the same place as an installation.
 file(GLOB shipped CONFIGURE_DEPENDS *.safetensors)
 foreach(model ${shipped})
-    configure_file(${model} ${PROJECT_BINARY_DIR}/${AMC_MODEL_DIR}/ COPYONLY)
+    cmake_path(GET model FILENAME name)
+    configure_file(${model} ${PROJECT_BINARY_DIR}/${AMC_MODEL_DIR}/${name} COPYONLY)
 endforeach()
 install(FILES ${shipped} README.md DESTINATION ${AMC_MODEL_DIR})

@@ -83,7 +83,7 @@ void attack_batch(model::state& victim, const Tensor& frames, const Tensor& give
     const engine model = exhaustive ? victim.engine.in_float32() : victim.engine;
     const int target = target_index(options, victim.net.labels);
     const Tensor logits = model.exact->logits(frames);
-    const Tensor valid = usable(frames) & logits.isfinite().all(1);
+    const Tensor valid = logits.isfinite().all(1);
     const Tensor clean = at::where(valid, logits.argmax(1), -1);
     const Tensor labels = at::where(given >= 0, given, clean);
     const Tensor already = valid & (target < 0 ? clean != labels : clean == target);

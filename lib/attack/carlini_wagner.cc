@@ -40,7 +40,7 @@ proposal carlini_wagner(const problem& task)
     // On a flat boundary the least constant that succeeds is 2 margin / |gradient|^2.
     const Tensor slope = length(task.model.differentiate(task.frames, task.aim(), loss::margin).input.squeeze(1)) * rms;
     const Tensor has_gradient = slope > 0;
-    Tensor constant = options.constant ? at::full_like(rms, *options.constant)
+    Tensor constant = options.constant ? *options.constant / rms.square()
                                        : (8 * (lead_of(task.logits).abs() + 0.1) / slope.square()).nan_to_num(1, 1, 1);
     Tensor too_small = at::zeros_like(rms), enough = at::full_like(rms, INFINITY);
 

@@ -7,3 +7,10 @@
 #else
 #define AMC_SIMD_CLONES
 #endif
+
+namespace gr::amc {
+
+//! Eight floats at any alignment, for loops that compilers vectorise badly by themselves.
+using float8 = float __attribute__((vector_size(32), aligned(4), may_alias));
+
+} // namespace gr::amc

@@ -23,6 +23,7 @@ class executor
 public:
     virtual ~executor() = default;
 
+    //! NaN for a frame that is NaN, infinite or all zero.
     virtual Tensor logits(const Tensor& frames) = 0;
 
     //! One forward pass, and the loss's gradient for each of `classes`, [frames, chosen].

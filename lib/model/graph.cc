@@ -164,13 +164,19 @@ std::vector<weight_spec> graph::weights() const
     return all;
 }
 
-int64_t graph::multiply_accumulates() const
+int64_t graph::multiply_accumulates(bool with_padding) const
 {
     int64_t total = 0;
-    for (const layer& l : d_layers)
-        if (l.kind == kind::conv)
-            total += l.shape.size() * l.kernel[0] * l.kernel[1] *
-                     (d_layers[l.inputs[0]].shape.channels / l.groups);
+    for (const layer& l : d_layers) {
+        if (l.kind != kind::conv)
+            continue;
+        const shape in = d_layers[l.inputs[0]].shape;
+        for (int y = 0; y < l.shape.height; ++y) {
+            const int top = y * l.stride[0] - l.padding[0];
+            const int64_t rows = with_padding ? l.kernel[0] : std::clamp(top + l.kernel[0], 0, in.height) - std::clamp(top, 0, in.height);
+            total += rows * l.kernel[1] * (in.channels / l.groups) * l.shape.channels * l.shape.width;
+        }
+    }
     return total;
 }
 

@@ -92,8 +92,8 @@ public:
 
     std::vector<weight_spec> weights(node index) const;
     std::vector<weight_spec> weights() const;
-    //! A frame's multiply-accumulates, taps that only meet padding included.
-    int64_t multiply_accumulates() const;
+    //! A frame's multiply-accumulates. Papers count kernel rows that meet padding too.
+    int64_t multiply_accumulates(bool with_padding = true) const;
     //! For each layer, the layers that read it.
     std::vector<std::vector<node>> readers() const;
     //! Whether it takes signs of activations, which makes it discontinuous.

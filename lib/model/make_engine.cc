@@ -2,6 +2,7 @@
 #include "model/make_engine.h"
 
 #include "base/error.h"
+#include "model/cpu_executor.h"
 #include "model/device.h"
 #include "model/forward.h"
 #include "model/rewrite.h"
@@ -24,18 +25,38 @@ Tensor trial_frames(const network& net, int64_t count)
     return frames.repeat({ 1, (length + made - 1) / made, 1 }).narrow(1, 0, length) * net.level;
 }
 
-//! The worst error in a difference of two logits, as a share of their range.
-double disagreement(executor& tried, executor& trusted, const Tensor& frames)
+//! Each frame's largest error in a difference of two logits, as a share of their range.
+Tensor disagreement(const Tensor& tried, const Tensor& right)
 {
-    const Tensor right = trusted.logits(frames), error = tried.logits(frames) - right;
-    return ((error.amax(1) - error.amin(1)) / logit_scale(right)).max().item<double>();
+    const Tensor error = tried - right;
+    return (error.amax(1) - error.amin(1)) / logit_scale(right);
+}
+
+//! By medians, since one flipped sign or tied maximum can change a frame altogether.
+bool agrees(executor& tried, executor& reference, const network& net)
+{
+    const Tensor frames = trial_frames(net, 3), classes = at::zeros({ 3, 1 }, at::kLong);
+    const gradients ours = tried.differentiate(frames, classes, loss::cross_entropy);
+    const gradients right = reference.differentiate(frames, classes, loss::cross_entropy);
+    return disagreement(ours.logits, right.logits).median().item<double>() < 1e-4 &&
+           (length(ours.input - right.input) - 1e-2 * length(right.input)).median().item<double>() <= 0;
+}
+
+network for_tuning(const network& net)
+{
+    network lean = simplify(net);
+    for (const auto& [name, values] : inference_weights(lean, at::kCPU))
+        if (name.ends_with(".filters"))
+            lean.weights[name] = to_array(values);
+    return lean;
 }
 
 //! Makes `candidate` the fast executor, unless most of its calls would be close.
 bool adopt_16_bits(engine& out, const std::shared_ptr<executor>& candidate, const network& net)
 {
     constexpr double safety = 4, most_doubt = 0.1;
-    const double doubt = safety * disagreement(*candidate, *out.exact, trial_frames(net, 64).to(out.device));
+    const Tensor frames = trial_frames(net, 64).to(out.device);
+    const double doubt = safety * disagreement(candidate->logits(frames), out.exact->logits(frames)).max().item<double>();
     if (!(doubt < most_doubt))
         return false;
     out.fast = candidate;
@@ -64,7 +85,21 @@ engine make_engine(const network& net, model_options& options)
         return out;
     }
     out.fast = out.exact = in_libtorch(net, at::kFloat);
-    (void)may_tune;
+    if (!may_tune || out.device.is_cuda())
+        return out;
+
+    const network lean = for_tuning(net);
+    const cpu::kernel_set& kernels = cpu::best_kernels();
+    const auto tuned = std::make_shared<cpu_executor>(lean, kernels, /*rounds=*/false, out.threads);
+    // On one thread: OpenMP's workers would spin on, against the tuned executor's.
+    torch_executor reference(net, inference_weights(net, at::kCPU), at::kCPU, at::kFloat, 1);
+    if (!agrees(*tuned, reference, net))
+        return out;
+    out.fast = out.exact = tuned;
+    options.executor = kernels.name;
+    if (may_round && kernels.has_pairs &&
+        adopt_16_bits(out, std::make_shared<cpu_executor>(lean, kernels, /*rounds=*/true, out.threads), net))
+        options.precision = "bfloat16";
     return out;
 }
 

@@ -49,7 +49,7 @@ std::vector<float> model::logits(const gr_complex* frames, int64_t count) const
     for (int64_t first = 0; first < count; first += batch()) {
         const int64_t part = std::min<int64_t>(batch(), count - first);
         const Tensor x = d_state->upload(frames + first * frame_length(), part);
-        const Tensor z = d_state->engine.logits(x).masked_fill_(~usable(x).unsqueeze(1), NAN);
+        const Tensor z = d_state->engine.logits(x);
         at::from_blob(&out[first * classes], z.sizes(), at::kFloat).copy_(z);
     }
     return out;

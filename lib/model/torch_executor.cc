@@ -64,7 +64,7 @@ Tensor torch_executor::logits(const Tensor& frames)
         interrupt_point();
         parts.push_back(forward(d_network, d_weights, round_up(chunk), d_type).narrow(0, 0, chunk.size(0)));
     }
-    return at::cat(parts);
+    return at::cat(parts).masked_fill_(~usable(frames).unsqueeze(1), NAN);
 }
 
 gradients torch_executor::differentiate(const Tensor& frames, const Tensor& classes, loss which)

@@ -17,15 +17,17 @@ correlate(const float* in, std::span<const float> taps, std::span<float> out, in
     constexpr size_t width = 64;
     size_t first = 0;
     for (; first + width <= out.size(); first += width) {
-        float sums[width] = {};
+        float8 sums[width / 8] = {};
         const float* window = in + first;
         for (const float tap : taps) {
-#pragma GCC unroll 64
-            for (size_t i = 0; i < width; ++i)
-                sums[i] += tap * window[i];
+#pragma GCC unroll 8
+            for (size_t i = 0; i < width / 8; ++i)
+                sums[i] += tap * reinterpret_cast<const float8*>(window)[i];
             window += stride;
         }
-        std::copy_n(sums, width, &out[first]);
+#pragma GCC unroll 8
+        for (size_t i = 0; i < width / 8; ++i)
+            reinterpret_cast<float8*>(&out[first])[i] = sums[i];
     }
     for (; first < out.size(); ++first) {
         out[first] = 0;

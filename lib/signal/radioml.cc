@@ -143,7 +143,7 @@ rail message(const taps& filter, random_stream& random)
 void frequency_modulate(const rail& frequency, baseband& out)
 {
     rail phase;
-    double turns = 0;
+    double turns = span; // VOLK 3.2's sine is wrong below zero
     for (int n = 0; n < span; ++n) {
         turns += frequency[n];
         phase[n] = static_cast<float>(tau * (turns - static_cast<int>(turns)));

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "base/error.h"
+#include "model/cpu/kernels.h"
 #include "model/model_file.h"
 #include "model/networks.h"
 #include "options.h"
@@ -56,7 +57,7 @@ void bind_network(py::module& m)
         .def_readonly("labels", &network::labels)
         .def_readwrite("notes", &network::notes)
         .def_readwrite("level", &network::level)
-        .def_property_readonly("multiply_accumulates", [](const network& self) { return self.graph.multiply_accumulates(); })
+        .def("multiply_accumulates", [](const network& self, bool with_padding) { return self.graph.multiply_accumulates(with_padding); }, py::arg("with_padding") = true)
         .def_property_readonly("shapes",
                                [](const network& self) {
                                    py::dict out;
@@ -73,6 +74,7 @@ void bind_network(py::module& m)
             require(self.weights.contains(name), "the network has no weights called ", name);
             self.weights[name].values.assign(values.data(), values.data() + values.size());
         });
+    m.def("peak_rate", cpu::peak_rate, "The multiply-accumulates a second that this many threads can reach.");
     m.def("network_names", network_names);
     m.def("shipped_models", shipped_models);
 }

@@ -1,0 +1,157 @@
+id: amc_perturbation
+label: AMC Perturbation
+category: '[AMC]'
+flags: [python]
+
+parameters:
+-   id: model
+    label: Model
+    dtype: file_open
+    default: '""'
+-   id: method
+    label: Method
+    dtype: string
+    default: grs
+    options: [grs, bisection, fgsm, pgd, cw, noise]
+    option_labels: [Golden Ratio Search, Bisection, FGSM, PGD, Carlini-Wagner, Noise]
+-   id: norm
+    label: Norm
+    dtype: string
+    default: linf
+    options: [linf, l2]
+    option_labels: [L-infinity, L2]
+    hide: part
+-   id: unit
+    label: Budget as
+    dtype: enum
+    default: budget_db
+    options: [budget_db, budget]
+    option_labels: [Power over the frame's, A norm]
+    hide: part
+-   id: budget_db
+    label: Budget (dB)
+    dtype: real
+    default: '-20'
+    hide: ${ 'none' if unit == 'budget_db' else 'all' }
+-   id: budget
+    label: Budget (sample units)
+    dtype: real
+    default: '0.075'
+    hide: ${ 'none' if unit == 'budget' else 'all' }
+-   id: margin_db
+    label: Margin (dB)
+    dtype: real
+    default: '0'
+    hide: ${ 'none' if method in ('grs', 'bisection', 'cw') else 'all' }
+-   id: target
+    label: Target class
+    dtype: string
+    default: ''
+    hide: part
+-   id: tol
+    label: Tolerance (sample units)
+    dtype: raw
+    default: None
+    hide: ${ 'part' if method in ('grs', 'bisection') else 'all' }
+-   id: exhaustive
+    label: Exhaustive
+    dtype: bool
+    default: 'False'
+    options: ['True', 'False']
+    option_labels: ['Yes', 'No']
+    hide: ${ 'part' if method in ('grs', 'bisection') else 'all' }
+-   id: steps
+    label: Steps
+    dtype: raw
+    default: None
+    hide: ${ 'part' if method in ('pgd', 'cw') else 'all' }
+-   id: step_size
+    label: Step size
+    dtype: raw
+    default: None
+    hide: ${ 'part' if method in ('pgd', 'cw') else 'all' }
+-   id: match
+    label: Match the power of
+    dtype: string
+    default: ''
+    options: ['', grs, bisection, fgsm, pgd, cw]
+    option_labels: [The budget, Golden Ratio Search, Bisection, FGSM, PGD, Carlini-Wagner]
+    hide: ${ 'none' if method == 'noise' else 'all' }
+-   id: use_labels
+    label: Use label tags
+    dtype: bool
+    default: 'True'
+    options: ['True', 'False']
+    option_labels: ['Yes', 'No']
+    hide: part
+-   id: seed
+    label: Seed
+    dtype: int
+    default: '0'
+    hide: part
+-   id: device
+    label: Device
+    dtype: string
+    default: auto
+    options: [auto, cpu, cuda]
+    category: Advanced
+    hide: part
+-   id: precision
+    label: Precision
+    dtype: string
+    default: auto
+    options: [auto, float32]
+    category: Advanced
+    hide: part
+-   id: threads
+    label: Threads (0 for automatic)
+    dtype: int
+    default: '0'
+    category: Advanced
+    hide: part
+
+inputs:
+-   domain: stream
+    dtype: complex
+
+outputs:
+-   domain: stream
+    dtype: complex
+    label: out
+-   domain: stream
+    dtype: complex
+    label: alone
+    optional: true
+
+asserts:
+- ${ budget >= 0 }
+- ${ -200 <= budget_db <= 100 }
+- ${ 0 <= margin_db <= 100 }
+- ${ tol is None or tol > 0 }
+- ${ steps is None or steps >= 1 }
+- ${ step_size is None or step_size > 0 }
+- ${ seed >= 0 }
+- ${ threads >= 0 }
+
+templates:
+    imports: from gnuradio import amc
+    make: |-
+        amc.perturbation(${model}, ${method}, norm=${norm},
+            ${unit}=${budget_db if unit == 'budget_db' else budget}, margin_db=${margin_db},
+            target=${target}, tol=${tol}, exhaustive=${exhaustive}, steps=${steps},
+            step_size=${step_size}, match=${match} if ${method} == 'noise' else '',
+            use_labels=${use_labels}, seed=${seed},
+            device=${device}, precision=${precision}, threads=${threads})
+    callbacks:
+    - set_${unit}(${budget_db if unit == 'budget_db' else budget})
+    - set_margin_db(${margin_db})
+    - set_method(${method})
+
+documentation: |-
+    Adds to each frame a perturbation that makes the model misread it. The searches and Carlini-Wagner find the weakest they can, and leave a frame unchanged if the budget is not enough. Margin raises what they found, within the budget, so that it can outlast some noise.
+
+    Model is a model file or the name of a shipped model. Leave it empty for the default. None takes an option's default.
+
+    Each frame gets an 'attack' tag with its status, size, budget, psr_db and target. The second output is the perturbation alone.
+
+file_format: 1

@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+//
+// The steps that only move values, or that meet too few to gain from vectors.
+#include "model/cpu/kernels.h"
+
+#include <algorithm>
+
+namespace gr::amc::cpu {
+namespace {
+
+void clear_idle(const view& of)
+{
+    if (of.pixel == of.shape.channels)
+        return;
+    for (int y = 0; y < of.shape.height; ++y)
+        for (int x = 0; x < of.shape.width; ++x)
+            std::fill(of.at(y, x) + of.shape.channels, of.at(y, x) + of.pixel, 0.F);
+}
+
+//! Both are read in the order channel, row, column. So it is its own backward step.
+void reshape(const view& in, const view& out)
+{
+    clear_idle(out);
+    for (int64_t done = 0; done < in.shape.size();) {
+        const auto place = [done](const view& of) {
+            const auto line = static_cast<int>(done / of.shape.width);
+            return of.at(line % of.shape.height, static_cast<int>(done % of.shape.width)) + line / of.shape.height;
+        };
+        const float* const from = place(in);
+        float* const to = place(out);
+        const int64_t count = std::min(in.shape.width - done % in.shape.width, out.shape.width - done % out.shape.width);
+        for (int64_t i = 0; i < count; ++i)
+            to[i * out.pixel] = from[i * in.pixel];
+        done += count;
+    }
+}
+
+void copy_channels(const view& in, int from, const view& out, int to, int count)
+{
+    for (int y = 0; y < out.shape.height; ++y)
+        for (int x = 0; x < out.shape.width; ++x)
+            std::copy_n(in.at(y, x) + from, count, out.at(y, x) + to);
+}
+
+void concat(const step& s, const view* views)
+{
+    const view& out = views[s.out];
+    clear_idle(out);
+    int first = 0;
+    for (int i = 0; i < std::ssize(s.parts); ++i) {
+        const view& part = views[s.parts[i]];
+        if (s.result == none)
+            copy_channels(part, 0, out, first, part.shape.channels);
+        else if (i == s.part)
+            copy_channels(views[s.in], first, out, 0, part.shape.channels);
+        first += part.shape.channels;
+    }
+}
+
+void selu(const step& s, const view* views)
+{
+    constexpr float scale = 1.0507009873554805F, depth = scale * 1.6732632423543772F;
+    const view &in = views[s.in], &out = views[s.out];
+    for (int y = 0; y < out.shape.height; ++y)
+        for (int i = 0; i < out.shape.width * out.pixel; ++i) {
+            const float x = in.at(y, 0)[i];
+            if (s.result == none) {
+                out.at(y, 0)[i] = x > 0 ? scale * x : depth * std::expm1(x);
+            } else {
+                const float value = views[s.result].at(y, 0)[i];
+                out.at(y, 0)[i] = x * (value > 0 ? scale : value + depth);
+            }
+        }
+}
+
+double log_sum_exp(int count, const auto& term)
+{
+    double most = -INFINITY, sum = 0;
+    for (int i = 0; i < count; ++i)
+        most = std::max<double>(most, term(i));
+    for (int i = 0; i < count; ++i)
+        sum += std::exp(term(i) - most);
+    return most + std::log(sum);
+}
+
+void mixture(const step& s, const view* views)
+{
+    const view& out = views[s.out];
+    const int classes = out.shape.channels;
+    clear_idle(out);
+    const auto log_total = [&](const float* z) { return log_sum_exp(classes, [z](int c) { return z[c]; }); };
+    if (s.result == none) {
+        std::fill_n(out.data, classes, -INFINITY);
+        for (size_t member = 0; member < s.parts.size(); ++member) {
+            const float* z = views[s.parts[member]].data;
+            const double shift = std::log(s.layer.shares[member]) - log_total(z);
+            for (int c = 0; c < classes; ++c)
+                out.data[c] = static_cast<float>(log_sum_exp(2, [&](int i) { return i == 0 ? out.data[c] : z[c] + shift; }));
+        }
+        return;
+    }
+    // Each class's gradient, times this member's share of that class, through a log-softmax.
+    const float* z = views[s.primal].data;
+    const double normaliser = log_total(z);
+    double sum = 0;
+    for (int c = 0; c < classes; ++c) {
+        const double share = s.layer.shares[s.part] * std::exp(z[c] - normaliser - views[s.result].data[c]);
+        sum += out.data[c] = static_cast<float>(views[s.in].data[c] * share);
+    }
+    for (int c = 0; c < classes; ++c)
+        out.data[c] -= static_cast<float>(sum * std::exp(z[c] - normaliser));
+}
+
+} // namespace
+
+void run_scalar(const step& s, const view* views)
+{
+    if (s.op == op::reshape)
+        reshape(views[s.in], views[s.out]);
+    else if (s.op == op::concat)
+        concat(s, views);
+    else if (s.op == op::selu)
+        selu(s, views);
+    else
+        mixture(s, views);
+}
+
+} // namespace gr::amc::cpu

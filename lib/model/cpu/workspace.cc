@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "model/cpu/workspace.h"
+
+#include "base/simd.h"
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+namespace gr::amc::cpu {
+namespace {
+
+constexpr ptrdiff_t line = 16; // floats in a cache line
+constexpr size_t forever = std::numeric_limits<size_t>::max();
+
+ptrdiff_t whole_lines(ptrdiff_t floats) { return (floats + line - 1) / line * line; }
+ptrdiff_t lead_of(const tensor_layout& t) { return whole_lines(ptrdiff_t{ t.margin } * t.pixel); }
+
+//! An odd number of lines, so that a column's rows fall in different sets of the cache.
+ptrdiff_t row_of(const tensor_layout& t)
+{
+    return whole_lines(lead_of(t) + ptrdiff_t{ t.shape.width + t.margin } * t.pixel) | line;
+}
+
+std::vector<tensor> reads(const step& s)
+{
+    std::vector<tensor> all = s.parts;
+    all.insert(all.end(), { s.in, s.addend, s.primal, s.result });
+    std::erase(all, none);
+    return all;
+}
+
+/*!
+ * Each tensor's offset, then the total. Memory passes only between tensors of one shape,
+ * so nothing ever writes to a margin.
+ */
+std::vector<ptrdiff_t> place(std::vector<tensor_layout>& tensors, const program& code, bool gradients)
+{
+    for (tensor_layout& a : tensors)
+        for (const tensor_layout& b : tensors)
+            if (a.shape == b.shape && a.pixel == b.pixel)
+                a.margin = std::max(a.margin, b.margin);
+
+    std::vector<const step*> steps;
+    for (const step& s : code.forward)
+        steps.push_back(&s);
+    if (gradients)
+        for (const step& s : code.backward)
+            steps.push_back(&s);
+    std::vector<size_t> written(tensors.size()), last_read(tensors.size());
+    for (size_t now = 0; now < steps.size(); ++now) {
+        written[steps[now]->out] = last_read[steps[now]->out] = now;
+        // The backward steps run many times on one forward pass.
+        for (const tensor t : reads(*steps[now]))
+            last_read[t] = now >= code.forward.size() && written[t] < code.forward.size() ? forever : now;
+    }
+    last_read[code.logits] = last_read[code.logits_gradient] = forever;
+
+    std::vector<ptrdiff_t> offsets(tensors.size() + 1);
+    std::vector<tensor> owners;
+    const auto allocate = [&](tensor t, size_t now) {
+        const tensor_layout& layout = tensors[t];
+        const auto spare = std::ranges::find_if(owners, [&](tensor owner) {
+            return !layout.packed && tensors[owner] == layout && last_read[owner] < now;
+        });
+        if (spare != owners.end()) {
+            offsets[t] = offsets[std::exchange(*spare, t)];
+            return;
+        }
+        owners.push_back(t);
+        offsets[t] = offsets.back() + lead_of(layout);
+        offsets.back() += row_of(layout) * layout.shape.height;
+    };
+    allocate(code.input, 0);
+    allocate(code.logits_gradient, 0);
+    for (size_t now = 0; now < steps.size(); ++now)
+        allocate(steps[now]->out, now);
+    return offsets;
+}
+
+AMC_SIMD_CLONES double dot(const float* a, const float* b, int count)
+{
+    double sum = 0;
+#pragma omp simd reduction(+ : sum) simdlen(16)
+    for (int i = 0; i < count; ++i)
+        sum += static_cast<double>(a[i]) * b[i];
+    return sum;
+}
+
+//! out = gain a + weight b + shift
+AMC_SIMD_CLONES void blend(const float* a, float gain, const float* b, float weight, float shift, float* out, int count)
+{
+    for (int i = 0; i < count; ++i)
+        out[i] = gain * a[i] + (weight * b[i] + shift);
+}
+
+} // namespace
+
+workspace::workspace(const program& code, const normalisation& how, bool gradients) : d_code(code), d_how(how)
+{
+    auto tensors = code.tensors;
+    const auto offsets = place(tensors, code, gradients);
+    d_memory.resize(offsets.back() + line);
+    const auto address = reinterpret_cast<uintptr_t>(d_memory.data()) / sizeof(float);
+    float* const base = d_memory.data() + (line - address % line) % line;
+    for (size_t t = 0; t < tensors.size(); ++t)
+        d_views.push_back({ base + offsets[t], tensors[t].shape, tensors[t].pixel, row_of(tensors[t]) });
+}
+
+std::span<const float> workspace::forward(const float* frame)
+{
+    const view &input = d_views[d_code.input], &output = d_views[d_code.logits];
+    const std::span logits(output.data, output.shape.channels);
+    const int count = 2 * input.shape.width;
+    d_frame = frame;
+    d_power = dot(frame, frame, count);
+    if (!std::isnormal(d_power)) {
+        std::ranges::fill(logits, NAN);
+        return logits;
+    }
+    const double rms = std::max<double>(std::sqrt(d_power / input.shape.width), std::numeric_limits<float>::min());
+    d_gain = 1 / ((d_how.by_rms ? rms : 1) * d_how.deviation);
+    blend(frame, static_cast<float>(d_gain), frame, 0, static_cast<float>(-d_how.mean / d_how.deviation), input.data, count);
+    d_code.kernels->run(d_code.forward, d_views.data());
+    return logits;
+}
+
+std::span<float> workspace::logits_gradient()
+{
+    const view& seed = d_views[d_code.logits_gradient];
+    return { seed.data, static_cast<size_t>(seed.shape.channels) };
+}
+
+void workspace::backward(float* frame_gradient)
+{
+    const view& gradient = d_views[d_code.input_gradient];
+    const int count = 2 * gradient.shape.width;
+    if (!std::isnormal(d_power)) {
+        std::fill_n(frame_gradient, count, NAN);
+        return;
+    }
+    d_code.kernels->run(d_code.backward, d_views.data());
+    // Dividing by the RMS removes the part of the gradient that lies along the frame.
+    const double along = d_how.by_rms ? dot(gradient.data, d_frame, count) / d_power : 0;
+    blend(gradient.data, 1, d_frame, static_cast<float>(-along), 0, frame_gradient, count);
+    blend(frame_gradient, static_cast<float>(d_gain), frame_gradient, 0, 0, frame_gradient, count);
+}
+
+} // namespace gr::amc::cpu

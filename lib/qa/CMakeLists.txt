@@ -1,0 +1,21 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(CppUnit IMPORTED_TARGET cppunit)
+if(NOT CppUnit_FOUND)
+    message(STATUS "CppUnit is not installed, so the C++ tests are left out")
+    return()
+endif()
+
+set(suites channel_model cpu_program dsp graph parallel random safetensors tally)
+list(TRANSFORM suites REPLACE "(.+)" "qa_\\1.cc" OUTPUT_VARIABLE sources)
+add_executable(amc_qa main.cc ${sources})
+target_include_directories(amc_qa PRIVATE ..)
+target_link_libraries(amc_qa PRIVATE gnuradio-amc PkgConfig::CppUnit nlohmann_json::nlohmann_json)
+target_compile_options(amc_qa PRIVATE -O1)
+# AVX-512's tiles and bfloat16, in portable code.
+amc_add_kernels(amc_qa emulated 16 true -Wno-psabi)
+
+foreach(suite ${suites})
+    add_test(NAME qa_${suite}_cc COMMAND amc_qa qa_${suite})
+    set_tests_properties(qa_${suite}_cc PROPERTIES TIMEOUT 120)
+endforeach()

@@ -1,0 +1,98 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The commands classify, attack, generate and import."""
+
+import json
+import subprocess
+
+import numpy as np
+from gnuradio import amc, gr_unittest
+from qa import oracles
+from qa.commands import gr_amc, run_command
+from qa.support import scratch
+
+
+def recording(samples, extra=b"", name="my cäpture.cf32"):
+    path = scratch(name)
+    path.write_bytes(np.asarray(samples, np.complex64).tobytes() + extra)
+    return path
+
+
+class Commands(gr_unittest.TestCase):
+    def test_generate_then_classify_as_programs(self):
+        path = scratch("qpsk.CF32")
+        subprocess.run(["gr_amc", "generate", "--classes", "QPSK", "--snr-db", "20", "--per-class", "1100", "--output", path], check=True)
+        np.testing.assert_array_equal(np.fromfile(path, np.complex64), amc.generate(per_class=1100, classes=["QPSK"], snr_db=20)[0].ravel())
+        result = json.loads(subprocess.check_output(["gr_amc", "classify", path, "--model", "radioml", "--json"]))
+        self.assertEqual((result["label"], result["frames"]), ("QPSK", 1100))
+
+    def test_classify_reports_what_it_could_not_use(self):
+        frames, _ = amc.generate(per_class=4, classes=["GMSK"], snr_db=20)
+        frames[1] = np.nan
+        path = recording(np.append(frames, np.ones(10)), b"abc")
+        result = gr_amc("classify", path)
+        self.assertEqual((result["counts"], result["invalid"], result["unused_samples"]), ({"GMSK": 3}, 1, 10))
+        self.assertRegex(run_command("classify", path)[1], "^GMSK")
+
+    def test_attack_writes_every_sample_and_does_what_the_function_does(self):
+        frames, _ = amc.generate(per_class=11, snr_label=10)
+        path, output = recording(frames, b"x" * 83), scratch("out.cf32")
+        for method, count in (("pgd", 264), ("grs", 20), ("cw", 2)):
+            options = ["--method", method, "--budget-db", -25, "--steps", 2, "--frames", count, "--device", "cpu"]
+            result = gr_amc("attack", path, "--output", output, "--overwrite", *options)
+            expected = amc.attack("", frames[:count], method=method, budget_db=-25, steps=2, device="cpu")
+            self.assertEqual(output.read_bytes(), (frames[:count] + expected.perturbation).tobytes() + b"x" * 83 * (count == 264))
+            self.assertEqual(result["fooled"], np.sum(expected.best != expected.clean))
+            self.assertNotIn("clean_accuracy", result)
+
+    def test_a_data_set_gives_accuracy(self):
+        path = scratch("set.hdf5")
+        gr_amc("generate", "--output", path, "--per-class", 4, "--snr-labels", -20, 10)
+        file = amc.RadioMLFile(path)
+        rows = np.flatnonzero(file.snr_labels == 10)
+        expected = np.mean(amc.Model().logits(file.read(rows)).argmax(1) == file.labels[rows])
+        self.assertEqual(gr_amc("classify", path, "--snr-labels", 10)["accuracy"], expected)
+        attacked = gr_amc("attack", path, "--snr-labels", 10, "--method", "fgsm")
+        self.assertEqual(attacked["clean_accuracy"], expected)
+        self.assertLess(attacked["attacked_accuracy"], expected)
+        self.assertIn("accuracy", run_command("attack", path, "--frames", 4, "--target", "FM")[1])
+
+    @oracles.needs_data
+    def test_import(self):
+        output = scratch("rml.safetensors")
+        gr_amc("import", oracles.CHECKPOINTS / "RMLRESNET.pth", "--network", "rmlresnet", "--output", output)
+        self.assertEqual(gr_amc("classify", recording(amc.generate(per_class=3, classes=["8PSK"])[0]), "--model", output)["label"], "8PSK")
+
+    def test_a_failure_is_one_line_and_loses_nothing(self):
+        good, other = recording(np.ones(2048)), recording(np.ones(1024))
+        new = good.with_name("new.cf32")
+        cases = {
+            "No such file": ["classify", scratch("absent.cf32")],
+            "less than one frame": ["classify", recording(np.ones(1000))],
+            "all zero": ["classify", recording(np.zeros(1024))],
+            "'.cs8' files": ["classify", recording(np.ones(1024), name="a.cs8")],
+            "no model": ["classify", good, "--model", "absent"],
+            "not available": ["classify", good, "--device", "cuda:63"],
+            "no labels": ["classify", good, "--split", "test"],
+            "budget is -1": ["attack", good, "--budget", -1, "--output", new],
+            "invalid float": ["attack", good, "--budget", "wide"],
+            "is an input": ["attack", good, "--output", good, "--overwrite"],
+            "exists": ["attack", good, "--output", other],
+            "folder": ["generate", "--output", new / "a.cf32"],
+            "unknown class": ["generate", "--output", new, "--classes", "X"],
+            "not a PyTorch checkpoint": ["import", good, "--output", new],
+            "unknown network": ["train", "--output", new, "--network", "x"],
+        }
+        for cause, arguments in cases.items():
+            with self.subTest(cause):
+                status, out, err = run_command(*arguments)
+                self.assertEqual((status != 0, out, err.count("\n")), (True, "", 1))
+                self.assertIn(cause, err)
+        self.assertEqual((good.stat().st_size, other.stat().st_size, list(good.parent.iterdir())), (16384, 8192, [good]))
+
+    def test_every_command_has_help(self):
+        for command in ("classify", "attack", "generate", "train", "import", "paper", "bench"):
+            self.assertIn(f"    gr_amc {command}", run_command(command, "--help")[1])
+
+
+if __name__ == "__main__":
+    gr_unittest.main()
