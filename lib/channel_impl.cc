@@ -14,7 +14,9 @@ channel::sptr channel::make(const channel_options& options)
 }
 
 channel_impl::channel_impl(const channel_options& options)
-    : gr::block("channel", io_signature::make(1, 1, sizeof(gr_complex)), io_signature::make(1, 1, sizeof(gr_complex))),
+    : gr::block("channel",
+                io_signature::make(1, 1, sizeof(gr_complex)),
+                io_signature::make(1, 1, sizeof(gr_complex))),
       frame_block(channel_model::run, most_runs),
       d_channel(options)
 {
@@ -37,7 +39,9 @@ void channel_impl::process(const frame_batch& batch)
 {
     const std::scoped_lock lock(d_mutex);
     for (const tag_t& tag : tags(batch, 0))
-        add_tag(d_channel.distance_to(static_cast<int64_t>(tag.offset - batch.offsets[0])), tag);
+        add_tag(
+            d_channel.distance_to(static_cast<int64_t>(tag.offset - batch.offsets[0])),
+            tag);
     d_channel.push({ batch.inputs[0], static_cast<size_t>(batch.samples) }, output(0));
 }
 

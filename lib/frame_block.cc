@@ -56,7 +56,10 @@ void frame_block::fail(const std::exception& cause)
  * The scheduler ends a sink without calling it once its input is empty. So the last
  * sample processed stays in the buffer, which earns one more call, for finish().
  */
-int frame_block::held(int input) { return nitems_read(input) + 1 == d_next[input] ? 1 : 0; }
+int frame_block::held(int input)
+{
+    return nitems_read(input) + 1 == d_next[input] ? 1 : 0;
+}
 
 bool frame_block::ended()
 {
@@ -77,7 +80,8 @@ void frame_block::forecast(int, gr_vector_int& required)
         required[i] = needs_input ? d_frame_length + held(i) : 0;
 }
 
-void frame_block::take(const gr_vector_int& available, const gr_vector_const_void_star& items)
+void frame_block::take(const gr_vector_int& available,
+                       const gr_vector_const_void_star& items)
 {
     frame_batch batch{ .samples = d_most_samples };
     const int inputs = static_cast<int>(items.size());
@@ -108,7 +112,8 @@ int frame_block::send(int room, gr_vector_void_star& items)
         return d_finished ? WORK_DONE : 0;
     const size_t count = std::min<size_t>(room, d_pending[0].size() - d_sent);
     for (size_t port = 0; port < d_pending.size(); ++port)
-        std::copy_n(&d_pending[port][d_sent], count, static_cast<gr_complex*>(items[port]));
+        std::copy_n(&d_pending[port][d_sent], count,
+                    static_cast<gr_complex*>(items[port]));
     d_sent += count;
     if (d_sent == d_pending[0].size()) {
         d_sent = 0;
@@ -118,10 +123,12 @@ int frame_block::send(int room, gr_vector_void_star& items)
     return static_cast<int>(count);
 }
 
-int frame_block::general_work(int noutput_items, gr_vector_int& ninput_items, gr_vector_const_void_star& input_items, gr_vector_void_star& output_items)
+int frame_block::general_work(int noutput_items,
+                              gr_vector_int& ninput_items,
+                              gr_vector_const_void_star& input_items,
+                              gr_vector_void_star& output_items)
 {
-    // A stop throws boost::thread_interrupted, which is no std::exception. The batch is
-    // then left unconsumed, so after lock() and unlock() it is simply done again.
+    // A stop throws boost::thread_interrupted, which is no std::exception.
     const interrupt_scope stoppable([] { boost::this_thread::interruption_point(); });
     try {
         if (!has_pending() && !d_finished)
@@ -136,7 +143,8 @@ int frame_block::general_work(int noutput_items, gr_vector_int& ninput_items, gr
 std::vector<tag_t> frame_block::tags(const frame_batch& batch, int input)
 {
     std::vector<tag_t> found;
-    get_tags_in_range(found, input, batch.offsets[input], batch.offsets[input] + batch.samples);
+    get_tags_in_range(found, input, batch.offsets[input],
+                      batch.offsets[input] + batch.samples);
     std::ranges::stable_sort(found, {}, &tag_t::offset);
     return found;
 }

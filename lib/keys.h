@@ -7,14 +7,16 @@ namespace gr::amc {
 
 //! The names of ports, tags and dictionary entries.
 struct key_names {
-    const pmt::pmt_t attack = pmt::mp("attack"), best = pmt::mp("best"), budget = pmt::mp("budget"),
-                     confidence = pmt::mp("confidence"), decision = pmt::mp("decision"),
-                     frequency = pmt::mp("frequency"), label = pmt::mp("label"), norm = pmt::mp("norm"),
+    const pmt::pmt_t attack = pmt::mp("attack"), best = pmt::mp("best"),
+                     budget = pmt::mp("budget"), confidence = pmt::mp("confidence"),
+                     decision = pmt::mp("decision"), frequency = pmt::mp("frequency"),
+                     label = pmt::mp("label"), norm = pmt::mp("norm"),
                      offset = pmt::mp("offset"), probabilities = pmt::mp("probabilities"),
-                     psr_db = pmt::mp("psr_db"), rx_freq = pmt::mp("rx_freq"), rx_rate = pmt::mp("rx_rate"),
-                     rx_time = pmt::mp("rx_time"), size = pmt::mp("size"), snr_db = pmt::mp("snr_db"),
-                     status = pmt::mp("status"), summary = pmt::mp("summary"), target = pmt::mp("target"),
-                     time = pmt::mp("time");
+                     psr_db = pmt::mp("psr_db"), rx_freq = pmt::mp("rx_freq"),
+                     rx_rate = pmt::mp("rx_rate"), rx_time = pmt::mp("rx_time"),
+                     size = pmt::mp("size"), snr_db = pmt::mp("snr_db"),
+                     status = pmt::mp("status"), summary = pmt::mp("summary"),
+                     target = pmt::mp("target"), time = pmt::mp("time");
 };
 
 inline const key_names& keys()
@@ -23,9 +25,13 @@ inline const key_names& keys()
     return names;
 }
 
-inline bool is_real_number(const pmt::pmt_t& value) { return pmt::is_real(value) || pmt::is_integer(value); }
+inline bool is_real_number(const pmt::pmt_t& value)
+{
+    return pmt::is_real(value) || pmt::is_integer(value);
+}
 
-inline pmt::pmt_t make_dict(std::initializer_list<std::pair<pmt::pmt_t, pmt::pmt_t>> entries)
+inline pmt::pmt_t
+make_dict(std::initializer_list<std::pair<pmt::pmt_t, pmt::pmt_t>> entries)
 {
     pmt::pmt_t out = pmt::make_dict();
     for (const auto& [key, value] : entries)

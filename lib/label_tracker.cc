@@ -15,27 +15,29 @@ label_tracker::label_tracker(const model& classifier, gr::logger_ptr logger)
 int label_tracker::index_of(const pmt::pmt_t& value)
 {
     constexpr size_t most_reported = 100;
-    const std::string name = pmt::is_symbol(value) ? pmt::symbol_to_string(value) : pmt::write_string(value);
+    const std::string name =
+        pmt::is_symbol(value) ? pmt::symbol_to_string(value) : pmt::write_string(value);
     const auto& labels = d_model.labels();
     if (const auto found = std::ranges::find(labels, name); found != labels.end())
         return static_cast<int>(found - labels.begin());
     if (d_reported.size() < most_reported && d_reported.insert(name).second)
-        d_logger->warn("the model has no class '{}': those frames count as unlabelled", name);
+        d_logger->warn("the model has no class '{}': those frames count as unlabelled",
+                       name);
     return -1;
 }
 
-std::vector<int> label_tracker::read(const frame_batch& batch, const std::vector<tag_t>& tags)
+std::vector<int> label_tracker::read(const frame_batch& batch,
+                                     const std::vector<tag_t>& tags)
 {
     const int64_t length = d_model.frame_length();
     std::vector<int> out;
-    d_latest = d_current;
     for (const tag_t& tag : tags) {
         if (!pmt::eq(tag.key, keys().label))
             continue;
-        out.resize((tag.offset - batch.offsets[0] + length - 1) / length, d_latest);
-        d_latest = index_of(tag.value);
+        out.resize((tag.offset - batch.offsets[0] + length - 1) / length, d_current);
+        d_current = index_of(tag.value);
     }
-    out.resize(batch.samples / length, d_latest);
+    out.resize(batch.samples / length, d_current);
     return out;
 }
 

@@ -17,15 +17,13 @@ public:
 
     //! The class at the first sample of each frame of input 0; -1 where there is none.
     std::vector<int> read(const frame_batch& batch, const std::vector<tag_t>& tags);
-    //! Call once a batch is done with: an interrupted one is read again.
-    void commit() { d_current = d_latest; }
 
 private:
     int index_of(const pmt::pmt_t& value);
 
     model d_model;
     gr::logger_ptr d_logger;
-    int d_current = -1, d_latest = -1;
+    int d_current = -1;
     std::set<std::string> d_reported;
 };
 

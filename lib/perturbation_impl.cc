@@ -8,13 +8,18 @@
 
 namespace gr::amc {
 
-perturbation::sptr perturbation::make(const model& victim, const attack_options& options, bool use_labels)
+perturbation::sptr
+perturbation::make(const model& victim, const attack_options& options, bool use_labels)
 {
     return gnuradio::make_block_sptr<perturbation_impl>(victim, options, use_labels);
 }
 
-perturbation_impl::perturbation_impl(const model& victim, const attack_options& options, bool use_labels)
-    : gr::block("perturbation", io_signature::make(1, 1, sizeof(gr_complex)), io_signature::make(1, 2, sizeof(gr_complex))),
+perturbation_impl::perturbation_impl(const model& victim,
+                                     const attack_options& options,
+                                     bool use_labels)
+    : gr::block("perturbation",
+                io_signature::make(1, 1, sizeof(gr_complex)),
+                io_signature::make(1, 2, sizeof(gr_complex))),
       frame_block(victim.frame_length(), std::max(1, victim.batch() / 2)),
       d_model(victim),
       d_use_labels(use_labels),
@@ -75,25 +80,31 @@ void perturbation_impl::process(const frame_batch& batch)
     lock.unlock();
     const int64_t frames = batch.samples / d_frame_length;
     const auto found = tags(batch, 0);
-    const auto truths = d_use_labels ? d_labels.read(batch, found) : std::vector<int>(frames, -1);
-    attack_result result = attack(d_model, batch.inputs[0], frames, truths.data(), options, batch.offsets[0] / d_frame_length);
-    d_labels.commit();
+    const auto truths =
+        d_use_labels ? d_labels.read(batch, found) : std::vector<int>(frames, -1);
+    attack_result result = attack(d_model, batch.inputs[0], frames, truths.data(),
+                                  options, batch.offsets[0] / d_frame_length);
 
     pass(batch, found);
     const key_names& key = keys();
     for (int64_t i = 0; i < frames; ++i) {
         const int64_t start = i * d_frame_length;
         if (result.psr_db[i] > -INFINITY) // else the frame stays as it is, bit for bit
-            volk_32fc_x2_add_32fc(&output(0)[start], &output(0)[start], &result.perturbation[start], d_frame_length);
+            volk_32fc_x2_add_32fc(&output(0)[start], &output(0)[start],
+                                  &result.perturbation[start], d_frame_length);
         tag_t tag;
         tag.key = key.attack;
         tag.srcid = alias_pmt();
-        tag.value = make_dict({ { key.status, pmt::mp(status_names.at(static_cast<size_t>(result.status[i]))) },
-                                { key.size, pmt::from_double(result.size[i]) },
-                                { key.budget, pmt::from_double(result.budget[i]) },
-                                { key.norm, pmt::mp(options.norm) },
-                                { key.psr_db, pmt::from_double(result.psr_db[i]) },
-                                { key.target, pmt::mp(result.target[i] < 0 ? "" : d_model.labels()[result.target[i]]) } });
+        tag.value = make_dict(
+            { { key.status,
+                pmt::mp(status_names.at(static_cast<size_t>(result.status[i]))) },
+              { key.size, pmt::from_double(result.size[i]) },
+              { key.budget, pmt::from_double(result.budget[i]) },
+              { key.norm, pmt::mp(options.norm) },
+              { key.psr_db, pmt::from_double(result.psr_db[i]) },
+              { key.target,
+                pmt::mp(result.target[i] < 0 ? ""
+                                             : d_model.labels()[result.target[i]]) } });
         add_tag(start, tag);
     }
     if (output_count() > 1)

@@ -11,7 +11,9 @@ namespace gr::amc {
 class perturbation_impl : public perturbation, public frame_block
 {
 public:
-    perturbation_impl(const model& victim, const attack_options& options, bool use_labels);
+    perturbation_impl(const model& victim,
+                      const attack_options& options,
+                      bool use_labels);
 
     void set_budget(double budget) override;
     void set_budget_db(double budget_db) override;

@@ -12,13 +12,17 @@ void radio_state::update(const tag_t& tag)
     const pmt::pmt_t& value = tag.value;
     if (pmt::eq(tag.key, keys().rx_freq) && is_real_number(value)) {
         d_frequency = pmt::to_double(value);
-    } else if (pmt::eq(tag.key, keys().rx_rate) && is_real_number(value) && pmt::to_double(value) > 0) {
+    } else if (pmt::eq(tag.key, keys().rx_rate) && is_real_number(value) &&
+               pmt::to_double(value) > 0) {
         if (d_rate)
             d_time = at(tag.offset);
         d_rate = pmt::to_double(value);
-    } else if (pmt::eq(tag.key, keys().rx_time) && pmt::is_tuple(value) && pmt::length(value) == 2) {
-        const auto seconds = pmt::tuple_ref(value, 0), fraction = pmt::tuple_ref(value, 1);
-        const bool whole = pmt::is_uint64(seconds) || (pmt::is_integer(seconds) && pmt::to_long(seconds) >= 0);
+    } else if (pmt::eq(tag.key, keys().rx_time) && pmt::is_tuple(value) &&
+               pmt::length(value) == 2) {
+        const auto seconds = pmt::tuple_ref(value, 0),
+                   fraction = pmt::tuple_ref(value, 1);
+        const bool whole = pmt::is_uint64(seconds) ||
+                           (pmt::is_integer(seconds) && pmt::to_long(seconds) >= 0);
         if (whole && is_real_number(fraction))
             d_time = { tag.offset, pmt::to_uint64(seconds), pmt::to_double(fraction) };
     }
@@ -28,7 +32,8 @@ std::optional<radio_state::moment> radio_state::at(uint64_t offset) const
 {
     if (!d_time || offset < d_time->offset || (offset > d_time->offset && !d_rate))
         return {};
-    const double later = d_time->fraction + static_cast<double>(offset - d_time->offset) / d_rate.value_or(1);
+    const double later = d_time->fraction + static_cast<double>(offset - d_time->offset) /
+                                                d_rate.value_or(1);
     const double whole = std::floor(later);
     return moment{ offset, d_time->seconds + static_cast<int64_t>(whole), later - whole };
 }
@@ -37,9 +42,11 @@ pmt::pmt_t radio_state::describe(uint64_t offset, pmt::pmt_t dictionary) const
 {
     if (const auto now = at(offset))
         dictionary = pmt::dict_add(dictionary, keys().time,
-                                   pmt::make_tuple(pmt::from_uint64(now->seconds), pmt::from_double(now->fraction)));
+                                   pmt::make_tuple(pmt::from_uint64(now->seconds),
+                                                   pmt::from_double(now->fraction)));
     if (d_frequency)
-        dictionary = pmt::dict_add(dictionary, keys().frequency, pmt::from_double(*d_frequency));
+        dictionary =
+            pmt::dict_add(dictionary, keys().frequency, pmt::from_double(*d_frequency));
     return dictionary;
 }
 

@@ -35,20 +35,25 @@ pmt::pmt_t to_pmt(const nlohmann::json& value)
 
 } // namespace
 
-robustness_probe::sptr robustness_probe::make(const model& classifier, const probe_options& options)
+robustness_probe::sptr robustness_probe::make(const model& classifier,
+                                              const probe_options& options)
 {
     return gnuradio::make_block_sptr<robustness_probe_impl>(classifier, options);
 }
 
-robustness_probe_impl::robustness_probe_impl(const model& classifier, const probe_options& options)
-    : gr::block("robustness_probe", io_signature::make(2, 3, sizeof(gr_complex)), io_signature::make(0, 0, 0)),
+robustness_probe_impl::robustness_probe_impl(const model& classifier,
+                                             const probe_options& options)
+    : gr::block("robustness_probe",
+                io_signature::make(2, 3, sizeof(gr_complex)),
+                io_signature::make(0, 0, 0)),
       frame_block(classifier.frame_length(), classifier.batch()),
       d_model(classifier),
       d_options(options),
       d_labels(classifier, d_logger),
       d_tally(classifier.labels())
 {
-    require(options.interval >= 0, "interval is ", options.interval, ": give 0 seconds or more");
+    require(options.interval >= 0, "interval is ", options.interval,
+            ": give 0 seconds or more");
     if (!options.report.empty())
         require_writable(options.report);
     message_port_register_out(keys().summary);
@@ -66,7 +71,8 @@ void robustness_probe_impl::reset()
     d_tally = tally(d_model.labels());
 }
 
-std::vector<int> robustness_probe_impl::decide(const gr_complex* samples, int64_t frames) const
+std::vector<int> robustness_probe_impl::decide(const gr_complex* samples,
+                                               int64_t frames) const
 {
     const size_t classes = d_model.labels().size();
     const auto logits = d_model.logits(samples, frames);
@@ -83,7 +89,6 @@ void robustness_probe_impl::process(const frame_batch& batch)
     for (const gr_complex* input : batch.inputs)
         decisions.push_back(decide(input, frames));
     const auto truths = d_labels.read(batch, tags(batch, 0));
-    d_labels.commit();
 
     // The probe judges by its own model. Tags add only what samples cannot show.
     const key_names& key = keys();
@@ -94,21 +99,30 @@ void robustness_probe_impl::process(const frame_batch& batch)
 
     std::vector<gr_complex> difference(d_frame_length);
     for (int64_t i = 0; i < frames; ++i) {
-        const auto entry = [&](const pmt::pmt_t& name) { return pmt::dict_ref(attacks[i], name, pmt::PMT_NIL); };
-        observation seen{ .truth = truths[i], .clean = decisions[0][i], .attacked = decisions[1][i],
-                          .no_gradient = pmt::write_string(entry(key.status)) == "no_gradient" };
+        const auto entry = [&](const pmt::pmt_t& name) {
+            return pmt::dict_ref(attacks[i], name, pmt::PMT_NIL);
+        };
+        observation seen{ .truth = truths[i],
+                          .clean = decisions[0][i],
+                          .attacked = decisions[1][i],
+                          .no_gradient =
+                              pmt::write_string(entry(key.status)) == "no_gradient" };
         if (decisions.size() > 2)
             seen.received = decisions[2][i];
         const std::span clean(batch.inputs[0] + i * d_frame_length, d_frame_length);
-        std::ranges::transform(std::span(batch.inputs[1] + i * d_frame_length, d_frame_length), clean, difference.begin(), std::minus());
+        std::ranges::transform(
+            std::span(batch.inputs[1] + i * d_frame_length, d_frame_length), clean,
+            difference.begin(), std::minus());
         const pmt::pmt_t budget = entry(key.budget);
         seen.measure(clean, difference.data(),
-                     is_real_number(budget) ? std::optional(pmt::to_double(budget)) : std::nullopt,
+                     is_real_number(budget) ? std::optional(pmt::to_double(budget))
+                                            : std::nullopt,
                      pmt::write_string(entry(key.norm)));
         const std::scoped_lock lock(d_mutex);
         d_tally.add(seen);
     }
-    if (std::chrono::steady_clock::now() - d_published >= std::chrono::duration<double>(d_options.interval))
+    if (std::chrono::steady_clock::now() - d_published >=
+        std::chrono::duration<double>(d_options.interval))
         publish();
 }
 
@@ -122,7 +136,8 @@ bool robustness_probe_impl::stop()
 {
     try {
         if (!d_options.report.empty())
-            write_whole(d_options.report, text(R"({"format_version":1,"results":)", summary(), "}\n"));
+            write_whole(d_options.report,
+                        text(R"({"format_version":1,"results":)", summary(), "}\n"));
     } catch (const std::exception& cause) {
         fail(cause); // stop() runs in a destructor
     }

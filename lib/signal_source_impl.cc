@@ -8,13 +8,18 @@
 
 namespace gr::amc {
 
-signal_source::sptr signal_source::make(const signal_options& options, uint64_t frames, int repeat)
+signal_source::sptr
+signal_source::make(const signal_options& options, uint64_t frames, int repeat)
 {
     return gnuradio::make_block_sptr<signal_source_impl>(options, frames, repeat);
 }
 
-signal_source_impl::signal_source_impl(const signal_options& options, uint64_t frames, int repeat)
-    : gr::sync_block("signal_source", io_signature::make(0, 0, 0), io_signature::make(1, 1, sizeof(gr_complex))),
+signal_source_impl::signal_source_impl(const signal_options& options,
+                                       uint64_t frames,
+                                       int repeat)
+    : gr::sync_block("signal_source",
+                     io_signature::make(0, 0, 0),
+                     io_signature::make(1, 1, sizeof(gr_complex))),
       d_profile(find_profile(options.profile)),
       d_classes(d_profile.indices(options.classes)),
       d_noise{ options.snr_db, options.snr_label },
@@ -41,7 +46,9 @@ void signal_source_impl::set_snr_db(double snr_db)
     d_noise = noise;
 }
 
-int signal_source_impl::work(int noutput_items, gr_vector_const_void_star&, gr_vector_void_star& output_items)
+int signal_source_impl::work(int noutput_items,
+                             gr_vector_const_void_star&,
+                             gr_vector_void_star& output_items)
 {
     const gr::thread::scoped_lock lock(d_setlock);
     const int length = d_profile.frame_length;
@@ -54,8 +61,10 @@ int signal_source_impl::work(int noutput_items, gr_vector_const_void_star&, gr_v
         const int sent = static_cast<int>(offset % length);
         if (sent == 0) {
             const int label = d_classes[index / d_repeat % d_classes.size()];
-            const double snr_db = d_profile.frame(label, d_noise, d_seed, index, d_frame.data());
-            add_item_tag(0, offset, keys().label, pmt::mp(d_profile.labels[label]), alias_pmt());
+            const double snr_db =
+                d_profile.frame(label, d_noise, d_seed, index, d_frame.data());
+            add_item_tag(0, offset, keys().label, pmt::mp(d_profile.labels[label]),
+                         alias_pmt());
             add_item_tag(0, offset, keys().snr_db, pmt::from_double(snr_db), alias_pmt());
         }
         const int count = std::min(length - sent, noutput_items - made);

@@ -15,7 +15,9 @@ public:
     void set_classes(const std::vector<std::string>& classes) override;
     void set_snr_db(double snr_db) override;
 
-    int work(int noutput_items, gr_vector_const_void_star&, gr_vector_void_star& output_items) override;
+    int work(int noutput_items,
+             gr_vector_const_void_star&,
+             gr_vector_void_star& output_items) override;
 
 private:
     const profile& d_profile;

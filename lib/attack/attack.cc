@@ -17,8 +17,12 @@ struct method {
 };
 
 constexpr method methods[] = {
-    { "grs", golden_ratio_search }, { "bisection", bisection }, { "fgsm", fgsm },
-    { "pgd", pgd },                 { "cw", carlini_wagner },   { "noise", nullptr },
+    { "grs", golden_ratio_search },
+    { "bisection", bisection },
+    { "fgsm", fgsm },
+    { "pgd", pgd },
+    { "cw", carlini_wagner },
+    { "noise", nullptr },
 };
 
 struct checked {
@@ -34,7 +38,8 @@ checked check(const problem& task, const Tensor& perturbation)
 //! Takes `other` for the frames where `chosen` is true.
 void replace(checked& kept, const Tensor& chosen, const checked& other)
 {
-    kept.perturbation = at::where(per_frame(chosen), other.perturbation, kept.perturbation);
+    kept.perturbation =
+        at::where(per_frame(chosen), other.perturbation, kept.perturbation);
     kept.logits = at::where(chosen.unsqueeze(1), other.logits, kept.logits);
     kept.fools = at::where(chosen, other.fools, kept.fools);
 }
@@ -45,20 +50,23 @@ checked solve(const problem& task, const std::string& name)
     const method& chosen = methods[choose("method", name, attack_methods())];
     if (chosen.run == nullptr) {
         const bool matches = !options.match.empty() && options.match != name;
-        return check(task, noise(task, matches ? length(solve(task, options.match).perturbation)
-                                               : task.budget.full_length(task.frames.size(1))));
+        return check(task,
+                     noise(task, matches ? length(solve(task, options.match).perturbation)
+                                         : task.budget.full_length(task.frames.size(1))));
     }
     const proposal proposed = chosen.run(task);
     // A hair wider than the method's own bound, so that it leaves a lawful answer alone.
     const ball bound{ task.budget.linf, task.budget.radius * (1 + 5e-7) };
     checked out = check(task, bound.project(proposed.perturbation));
     if (proposed.minimal && options.margin_db > 0) {
-        const Tensor room = (task.budget.radius / bound.norm(out.perturbation)).nan_to_num(1, 1, 1);
+        const Tensor room =
+            (task.budget.radius / bound.norm(out.perturbation)).nan_to_num(1, 1, 1);
         const Tensor gain = room.clamp(1, std::pow(10.0, options.margin_db / 20));
         const checked raised = check(task, out.perturbation * per_frame(gain));
         replace(out, out.fools & raised.fools, raised);
     }
-    const Tensor withheld = proposed.minimal ? ~out.fools : ~out.fools & ~proposed.has_gradient;
+    const Tensor withheld =
+        proposed.minimal ? ~out.fools : ~out.fools & ~proposed.has_gradient;
     replace(out, withheld, { at::zeros_like(task.frames), task.logits, out.fools });
     out.has_gradient = proposed.has_gradient;
     out.class_sizes = proposed.class_sizes;
@@ -68,7 +76,8 @@ checked solve(const problem& task, const std::string& name)
 //! Leaves room for rounding, so that output minus input is within the budget too.
 ball less_rounding(const ball& budget, const Tensor& frames)
 {
-    return { budget.linf, (budget.radius * (1 - 1e-6) - budget.norm(frames) * 0x1p-24).clamp_min(0) };
+    return { budget.linf,
+             (budget.radius * (1 - 1e-6) - budget.norm(frames) * 0x1p-24).clamp_min(0) };
 }
 
 template <class Value>
@@ -77,7 +86,12 @@ void append(std::vector<Value>& out, const Tensor& values)
     std::ranges::copy(to_vector<Value>(values), std::back_inserter(out));
 }
 
-void attack_batch(model::state& victim, const Tensor& frames, const Tensor& given, const attack_options& options, int64_t first_frame, attack_result& out)
+void attack_batch(model::state& victim,
+                  const Tensor& frames,
+                  const Tensor& given,
+                  const attack_options& options,
+                  int64_t first_frame,
+                  attack_result& out)
 {
     const bool exhaustive = options.exhaustive || options.class_sizes;
     const engine model = exhaustive ? victim.engine.in_float32() : victim.engine;
@@ -90,19 +104,29 @@ void attack_batch(model::state& victim, const Tensor& frames, const Tensor& give
     const ball budget = ball::around(frames, options);
 
     const auto code = [](status value) { return static_cast<int64_t>(value); };
-    Tensor statuses = at::where(already, code(status::already_wrong), code(status::invalid));
+    Tensor statuses =
+        at::where(already, code(status::already_wrong), code(status::invalid));
     Tensor perturbation = at::zeros_like(frames), best = clean.clone();
-    Tensor class_sizes = at::where(already, 0.F, INFINITY).unsqueeze(1).repeat({ 1, logits.size(1) });
+    Tensor class_sizes =
+        at::where(already, 0.F, INFINITY).unsqueeze(1).repeat({ 1, logits.size(1) });
     if (const Tensor rows = rows_where(valid & ~already); rows.numel() > 0) {
         const auto pick = [&](const Tensor& all) { return all.index_select(0, rows); };
         const Tensor chosen = pick(frames);
-        const problem task{ model, options, chosen, pick(logits), pick(labels), target,
+        const problem task{ model,
+                            options,
+                            chosen,
+                            pick(logits),
+                            pick(labels),
+                            target,
                             less_rounding({ budget.linf, pick(budget.radius) }, chosen),
-                            to_vector<int64_t>(rows + first_frame), victim.net.graph.is_binary() };
+                            to_vector<int64_t>(rows + first_frame),
+                            victim.net.graph.is_binary() };
         const checked solved = solve(task, options.method);
-        Tensor verdicts = at::where(solved.fools, code(status::fooled), code(status::held));
+        Tensor verdicts =
+            at::where(solved.fools, code(status::fooled), code(status::held));
         if (solved.has_gradient.defined())
-            verdicts.masked_fill_(~solved.fools & ~solved.has_gradient, code(status::no_gradient));
+            verdicts.masked_fill_(~solved.fools & ~solved.has_gradient,
+                                  code(status::no_gradient));
         statuses.index_copy_(0, rows, verdicts);
         perturbation.index_copy_(0, rows, solved.perturbation);
         best.index_copy_(0, rows, solved.logits.argmax(1));
@@ -112,12 +136,15 @@ void attack_batch(model::state& victim, const Tensor& frames, const Tensor& give
 
     const Tensor fooled = statuses == code(status::fooled);
     const int64_t each = frames.size(1);
-    view_frames(&out.perturbation[out.status.size() * each], frames.size(0), each).copy_(perturbation);
+    view_frames(&out.perturbation[out.status.size() * each], frames.size(0), each)
+        .copy_(perturbation);
     for (const int value : to_vector<int>(statuses))
         out.status.push_back(static_cast<status>(value));
     append(out.size, at::where(fooled | already, budget.norm(perturbation), INFINITY));
     append(out.budget, budget.radius);
-    append(out.psr_db, at::where(valid, 20 * (length(perturbation) / length(frames)).log10(), -INFINITY));
+    append(out.psr_db,
+           at::where(valid, 20 * (length(perturbation) / length(frames)).log10(),
+                     -INFINITY));
     append(out.clean, clean);
     append(out.best, best);
     append(out.target, at::where(fooled, best, -1));
@@ -135,7 +162,12 @@ std::vector<std::string> attack_methods()
     return names;
 }
 
-attack_result attack(const model& victim, const gr_complex* frames, int64_t count, const int* labels, const attack_options& options, uint64_t first_frame)
+attack_result attack(const model& victim,
+                     const gr_complex* frames,
+                     int64_t count,
+                     const int* labels,
+                     const attack_options& options,
+                     uint64_t first_frame)
 {
     options.validate(victim.labels());
     const int64_t classes = std::ssize(victim.labels()), each = victim.frame_length();
@@ -143,19 +175,23 @@ attack_result attack(const model& victim, const gr_complex* frames, int64_t coun
     if (labels != nullptr)
         given.assign(labels, labels + count);
     for (const int64_t label : given)
-        require(label >= -1 && label < classes, "label ", label, " is not a class of this model: give 0 to ", classes - 1, ", or -1 if unknown");
+        require(label >= -1 && label < classes, "label ", label,
+                " is not a class of this model: give 0 to ", classes - 1,
+                ", or -1 if unknown");
 
     model::state& state = victim.internals();
     const model_turn turn(state);
     attack_result out;
     out.perturbation.resize(count * each);
     // A search holds one gradient for each class of each frame.
-    const int64_t batch = std::max<int64_t>(1, int64_t{ victim.batch() } * 12 / std::max<int64_t>(classes, 24));
+    const int64_t batch = std::max<int64_t>(1, int64_t{ victim.batch() } * 12 /
+                                                   std::max<int64_t>(classes, 24));
     const Tensor known = to_tensor(given, state.engine.device);
     for (int64_t first = 0; first < count; first += batch) {
         const int64_t part = std::min(batch, count - first);
-        attack_batch(state, state.upload(frames + first * each, part), known.narrow(0, first, part),
-                     options, static_cast<int64_t>(first_frame) + first, out);
+        attack_batch(state, state.upload(frames + first * each, part),
+                     known.narrow(0, first, part), options,
+                     static_cast<int64_t>(first_frame) + first, out);
     }
     return out;
 }

@@ -23,7 +23,8 @@ struct adam {
         mean.lerp_(gradient, 1 - beta1);
         square.mul_(beta2).addcmul_(gradient, gradient, 1 - beta2);
         const double unbias = std::sqrt(1 - std::pow(beta2, steps));
-        value.addcdiv_(mean, square.sqrt().add_(1e-8 * unbias), -rate * unbias / (1 - std::pow(beta1, steps)));
+        value.addcdiv_(mean, square.sqrt().add_(1e-8 * unbias),
+                       -rate * unbias / (1 - std::pow(beta1, steps)));
     }
 };
 
@@ -33,15 +34,23 @@ proposal carlini_wagner(const problem& task)
 {
     const attack_options& options = task.options;
     const int steps = options.steps.value_or(default_steps);
-    const Tensor rms = length(task.frames) / std::sqrt(static_cast<double>(task.frames.size(1)));
+    const Tensor rms =
+        length(task.frames) / std::sqrt(static_cast<double>(task.frames.size(1)));
     const ball bound{ task.budget.linf, task.budget.radius / rms };
-    const auto lead_of = [&](const Tensor& logits) { return lead(logits, task.labels, task.target); };
+    const auto lead_of = [&](const Tensor& logits) {
+        return lead(logits, task.labels, task.target);
+    };
 
     // On a flat boundary the least constant that succeeds is 2 margin / |gradient|^2.
-    const Tensor slope = length(task.model.differentiate(task.frames, task.aim(), loss::margin).input.squeeze(1)) * rms;
+    const Tensor slope =
+        length(task.model.differentiate(task.frames, task.aim(), loss::margin)
+                   .input.squeeze(1)) *
+        rms;
     const Tensor has_gradient = slope > 0;
-    Tensor constant = options.constant ? *options.constant / rms.square()
-                                       : (8 * (lead_of(task.logits).abs() + 0.1) / slope.square()).nan_to_num(1, 1, 1);
+    Tensor constant = options.constant
+                          ? *options.constant / rms.square()
+                          : (8 * (lead_of(task.logits).abs() + 0.1) / slope.square())
+                                .nan_to_num(1, 1, 1);
     Tensor too_small = at::zeros_like(rms), enough = at::full_like(rms, INFINITY);
 
     Tensor v = at::zeros_like(task.frames), best = at::zeros_like(v);
@@ -50,8 +59,10 @@ proposal carlini_wagner(const problem& task)
         adam optimiser{ at::zeros_like(v), at::zeros_like(v) };
         Tensor succeeded = at::zeros_like(has_gradient);
         for (int step = 0; step < steps; ++step) {
-            const Tensor perturbation = v * per_frame(rms), samples = task.frames + perturbation;
-            auto [logits, input] = task.model.differentiate(samples, task.aim(), loss::margin);
+            const Tensor perturbation = v * per_frame(rms),
+                         samples = task.frames + perturbation;
+            auto [logits, input] =
+                task.model.differentiate(samples, task.aim(), loss::margin);
             // Only a perturbation that could become the best needs a sure answer.
             const Tensor size = length(v), smaller = size < best_size;
             task.model.settle(samples, logits, [&](const Tensor& z) {
@@ -61,19 +72,24 @@ proposal carlini_wagner(const problem& task)
             const Tensor better = rows_where(fools & smaller);
             best.index_copy_(0, better, perturbation.index_select(0, better));
             best_size.index_copy_(0, better, size.index_select(0, better));
-            // A round starts where the last one ended, which says nothing of its constant.
+            // A round starts where the last one ended, which says nothing of its
+            // constant.
             if (2 * step >= steps - 1)
                 succeeded |= fools;
 
             const Tensor pull = at::where(fools, 0, -task.direction() * constant * rms);
-            const Tensor gradient = input.squeeze(1).nan_to_num_(0, 0, 0).mul_(per_frame(pull)).add_(v, 2);
-            const double decay = 0.525 + 0.475 * std::cos(std::numbers::pi * step / steps);
-            optimiser.descend(v, gradient, options.step_size.value_or(default_rate) * decay);
+            const Tensor gradient =
+                input.squeeze(1).nan_to_num_(0, 0, 0).mul_(per_frame(pull)).add_(v, 2);
+            const double decay =
+                0.525 + 0.475 * std::cos(std::numbers::pi * step / steps);
+            optimiser.descend(v, gradient,
+                              options.step_size.value_or(default_rate) * decay);
             v = bound.project(v);
         }
         enough = at::where(succeeded, constant, enough);
         too_small = at::where(succeeded, too_small, constant);
-        constant = at::where(enough.isinf(), 10 * constant, (too_small + enough) / 2).clamp_max(1e12);
+        constant = at::where(enough.isinf(), 10 * constant, (too_small + enough) / 2)
+                       .clamp_max(1e12);
     }
     return { best, has_gradient, /*minimal=*/true };
 }

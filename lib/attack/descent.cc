@@ -16,7 +16,8 @@ struct uphill {
 
 uphill look(const problem& task, const Tensor& samples)
 {
-    const auto [logits, input] = task.model.differentiate(samples, task.aim(), loss::cross_entropy);
+    const auto [logits, input] =
+        task.model.differentiate(samples, task.aim(), loss::cross_entropy);
     const Tensor step = task.budget.unit_step(input.squeeze(1));
     return { logits, step, peak(step) > 0 };
 }
@@ -32,7 +33,8 @@ Tensor random_start(const problem& task)
 proposal fgsm(const problem& task)
 {
     const uphill seen = look(task, task.frames);
-    return { seen.step * per_frame(task.direction() * task.budget.radius), seen.has_gradient };
+    return { seen.step * per_frame(task.direction() * task.budget.radius),
+             seen.has_gradient };
 }
 
 proposal pgd(const problem& task)
@@ -41,9 +43,11 @@ proposal pgd(const problem& task)
     const int steps = options.steps.value_or(default_steps);
     // By default the steps can cross the whole ball, with some to spare.
     const Tensor stride = per_frame(
-        task.direction() * (options.step_size ? at::full_like(task.budget.radius, *options.step_size)
-                                              : task.budget.radius * (2.5 / steps)));
-    Tensor current = options.random_start ? random_start(task) : at::zeros_like(task.frames);
+        task.direction() * (options.step_size
+                                ? at::full_like(task.budget.radius, *options.step_size)
+                                : task.budget.radius * (2.5 / steps)));
+    Tensor current =
+        options.random_start ? random_start(task) : at::zeros_like(task.frames);
     Tensor best = current.clone();
     Tensor best_lead = at::full_like(task.budget.radius, -INFINITY);
     Tensor has_gradient = at::zeros_like(best_lead, at::kBool);

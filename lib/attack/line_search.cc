@@ -13,9 +13,9 @@ namespace {
 struct ray {
     int64_t frame;
     float low = 0, high = 0;
-    float probe = 0;         //!< the latest step tried
-    float lead = 0;          //!< what that step gave; at first, the class's clean logit
-    float found = INFINITY;  //!< the least step that fooled
+    float probe = 0;        //!< the latest step tried
+    float lead = 0;         //!< what that step gave; at first, the class's clean logit
+    float found = INFINITY; //!< the least step that fooled
     bool searched = false;
 
     bool fooled() const { return lead > clear_margin; }
@@ -30,21 +30,29 @@ struct frame_state {
 class search
 {
 public:
-    search(const problem& task, double split) : d_task(task), d_split(static_cast<float>(split))
+    search(const problem& task, double split)
+        : d_task(task), d_split(static_cast<float>(split))
     {
-        const Tensor classes = task.target >= 0 ? task.aim()
-            : at::arange(task.logits.size(1), task.labels.options()).expand({ task.count(), -1 });
+        const Tensor classes =
+            task.target >= 0 ? task.aim()
+                             : at::arange(task.logits.size(1), task.labels.options())
+                                   .expand({ task.count(), -1 });
         d_width = classes.size(1);
-        d_steps = task.model.differentiate(task.frames, classes, loss::cross_entropy).input.flatten(0, 1);
+        d_steps = task.model.differentiate(task.frames, classes, loss::cross_entropy)
+                      .input.flatten(0, 1);
         for (Tensor& part : d_steps.split(slice()))
             part.copy_(task.budget.unit_step(part).neg_());
 
         for (const float budget : to_vector<float>(task.budget.radius))
-            d_frames.push_back({ budget, std::min(static_cast<float>(task.options.tol.value_or(budget / 500)), budget / 10) });
+            d_frames.push_back(
+                { budget,
+                  std::min(static_cast<float>(task.options.tol.value_or(budget / 500)),
+                           budget / 10) });
         const Tensor others = task.logits.scatter(1, task.labels.unsqueeze(1), -INFINITY);
         for (const float logit : to_vector<float>(others.gather(1, classes))) {
             const int64_t frame = std::ssize(d_rays) / d_width;
-            d_rays.push_back({ .frame = frame, .high = d_frames[frame].budget, .lead = logit });
+            d_rays.push_back(
+                { .frame = frame, .high = d_frames[frame].budget, .lead = logit });
         }
     }
 
@@ -63,7 +71,8 @@ public:
                     r->low = f.floor;
                     r->probe = r->high = std::min(f.ceiling, f.best - f.tol);
                 }
-                std::erase_if(rivals, [](ray* r) { return r->searched || r->high <= r->low; });
+                std::erase_if(rivals,
+                              [](ray* r) { return r->searched || r->high <= r->low; });
                 evaluate(rivals);
                 std::erase_if(rivals, [](ray* r) { return !r->fooled(); });
                 narrow(leaders(rivals), true);
@@ -72,7 +81,7 @@ public:
     }
 
     //! The perturbation from the ray with the least `size`.
-    proposal result(float ray::*size) const
+    proposal result(float ray::* size) const
     {
         std::vector<float> sizes, found;
         for (const ray& r : d_rays) {
@@ -80,21 +89,24 @@ public:
             found.push_back(r.found);
         }
         const auto device = d_steps.device();
-        const auto [least, winner] = to_tensor(sizes, device).view({ -1, d_width }).min(1);
-        const Tensor rows = winner + at::arange(d_task.count(), winner.options()) * d_width;
+        const auto [least, winner] =
+            to_tensor(sizes, device).view({ -1, d_width }).min(1);
+        const Tensor rows =
+            winner + at::arange(d_task.count(), winner.options()) * d_width;
         const Tensor step = d_steps.index_select(0, rows);
         // Only a frame whose chosen ray is zero can be without any gradient.
         Tensor has_gradient = peak(step) > 0;
         if (!has_gradient.all().item<bool>())
             has_gradient = peak(d_steps).view({ -1, d_width }).amax(1) > 0;
-        return { step * per_frame(least.nan_to_num(0, 0, 0)), has_gradient, size == &ray::found,
-                 to_tensor(found, device).view({ -1, d_width }) };
+        return { step * per_frame(least.nan_to_num(0, 0, 0)), has_gradient,
+                 size == &ray::found, to_tensor(found, device).view({ -1, d_width }) };
     }
 
 private:
     int64_t slice() const
     {
-        return std::max<int64_t>(1, (d_task.frames.is_cuda() ? 1 << 24 : 1 << 16) / d_task.frames.size(1));
+        return std::max<int64_t>(1, (d_task.frames.is_cuda() ? 1 << 24 : 1 << 16) /
+                                        d_task.frames.size(1));
     }
 
     float between(float low, float high) const { return low + (high - low) * d_split; }
@@ -130,7 +142,8 @@ private:
         bool any = false;
         for (frame_state& f : d_frames) {
             f.floor = f.ceiling;
-            while (f.budget - f.ceiling > f.tol && between(f.ceiling, f.budget) > f.ceiling) {
+            while (f.budget - f.ceiling > f.tol &&
+                   between(f.ceiling, f.budget) > f.ceiling) {
                 f.ceiling = between(f.ceiling, f.budget);
                 if (f.floor == 0 || !d_task.budget.linf)
                     break;
@@ -166,14 +179,16 @@ private:
     {
         const auto device = d_steps.device();
         for (int64_t first = 0; first < std::ssize(rays); first += slice()) {
-            const auto part = std::span(rays).subspan(first, std::min(slice(), std::ssize(rays) - first));
+            const auto part = std::span(rays).subspan(
+                first, std::min(slice(), std::ssize(rays) - first));
             std::vector<int64_t> rows;
             std::vector<float> sizes;
             for (const ray* r : part) {
                 rows.push_back(r - d_rays.data());
                 sizes.push_back(r->probe);
             }
-            const Tensor which = to_tensor(rows, device), frames = which.floor_divide(d_width);
+            const Tensor which = to_tensor(rows, device),
+                         frames = which.floor_divide(d_width);
             const Tensor samples = d_steps.index_select(0, which)
                                        .mul_(per_frame(to_tensor(sizes, device)))
                                        .add_(d_task.frames.index_select(0, frames));
@@ -217,7 +232,10 @@ proposal line_search(const problem& task, double split)
 
 } // namespace
 
-proposal golden_ratio_search(const problem& task) { return line_search(task, std::numbers::phi - 1); }
+proposal golden_ratio_search(const problem& task)
+{
+    return line_search(task, std::numbers::phi - 1);
+}
 
 proposal bisection(const problem& task) { return line_search(task, 0.5); }
 

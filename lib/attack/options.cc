@@ -8,16 +8,21 @@
 namespace gr::amc {
 namespace {
 
-void require_range(const char* name, std::optional<double> value, double least, double most)
+void require_range(const char* name,
+                   std::optional<double> value,
+                   double least,
+                   double most)
 {
     if (value)
-        require(*value >= least && *value <= most, name, " is ", *value, ": give a number from ", least, " to ", most);
+        require(*value >= least && *value <= most, name, " is ", *value,
+                ": give a number from ", least, " to ", most);
 }
 
 void require_positive(const char* name, std::optional<double> value)
 {
     if (value)
-        require(*value > 0 && std::isfinite(*value), name, " is ", *value, ": give a finite number above 0");
+        require(*value > 0 && std::isfinite(*value), name, " is ", *value,
+                ": give a finite number above 0");
 }
 
 } // namespace
@@ -49,9 +54,11 @@ void attack_options::validate(const std::vector<std::string>& labels) const
     require_positive("constant", constant);
     if (!match.empty()) {
         choose("match", match, attack_methods());
-        require(method == "noise", "match sets the power of noise: give it with method 'noise'");
+        require(method == "noise",
+                "match sets the power of noise: give it with method 'noise'");
     }
-    require(!class_sizes || ((method == "grs" || method == "bisection") && target.empty()),
+    require(!class_sizes ||
+                ((method == "grs" || method == "bisection") && target.empty()),
             "class_sizes needs method 'grs' or 'bisection', and no target");
 }
 

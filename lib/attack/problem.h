@@ -17,7 +17,10 @@ struct ball {
     bool linf;
     Tensor radius;
 
-    Tensor norm(const Tensor& frames) const { return linf ? peak(frames) : length(frames); }
+    Tensor norm(const Tensor& frames) const
+    {
+        return linf ? peak(frames) : length(frames);
+    }
     //! The step of norm 1 that gains most along a gradient; zero if that is zero or NaN.
     Tensor unit_step(const Tensor& gradient) const;
     Tensor project(const Tensor& perturbation) const;
@@ -42,7 +45,8 @@ struct problem {
 
     int64_t count() const { return frames.size(0); }
 
-    //! The class whose loss an attack moves, as [frames, 1]: the target, or else the label.
+    //! The class whose loss an attack moves, as [frames, 1]: the target, or else the
+    //! label.
     Tensor aim() const;
     //! 1 if attacks raise that loss, -1 if they lower it.
     double direction() const { return target < 0 ? 1 : -1; }

@@ -62,7 +62,9 @@ int core_count()
     return static_cast<int>(std::max(1U, std::thread::hardware_concurrency()));
 }
 
-void parallel_for(int threads, int64_t count, const std::function<void(int64_t, int)>& task)
+void parallel_for(int threads,
+                  int64_t count,
+                  const std::function<void(int64_t, int)>& task)
 {
     // Never destroyed: joining at exit would hang a forked child, which has no workers.
     static auto* const pool = new boost::asio::thread_pool(core_count());

@@ -15,9 +15,10 @@ void write_whole(const std::filesystem::path& path, std::string_view bytes)
 {
     const std::string partial = text(path.string(), ".", getpid(), ".partial");
     std::FILE* file = std::fopen(partial.c_str(), "wb");
-    const bool written = file != nullptr &&
-                         std::fwrite(bytes.data(), 1, bytes.size(), file) == bytes.size() &&
-                         std::fflush(file) == 0 && fsync(fileno(file)) == 0;
+    const bool written =
+        file != nullptr &&
+        std::fwrite(bytes.data(), 1, bytes.size(), file) == bytes.size() &&
+        std::fflush(file) == 0 && fsync(fileno(file)) == 0;
     std::error_code cause(written ? 0 : errno, std::generic_category());
     if (file != nullptr)
         std::fclose(file);
@@ -34,8 +35,8 @@ void require_writable(const std::filesystem::path& path)
     const auto folder = std::filesystem::absolute(path).parent_path();
     require(std::filesystem::is_directory(folder) && access(folder.c_str(), W_OK) == 0,
             "cannot write ", path.string(), ": its folder is missing or read-only");
-    require(!std::filesystem::is_directory(path),
-            "cannot write ", path.string(), ": it is a folder; give a file name");
+    require(!std::filesystem::is_directory(path), "cannot write ", path.string(),
+            ": it is a folder; give a file name");
 }
 
 } // namespace gr::amc

@@ -33,7 +33,8 @@ std::string shown(const extents& shape)
 
 HighFive::DataSet open_array(const HighFive::File& file, const std::string& name)
 {
-    require(file.exist(name), "the array ", name, " is missing; it has ", listed(file.listObjectNames()));
+    require(file.exist(name), "the array ", name, " is missing; it has ",
+            listed(file.listObjectNames()));
     // A compressed file may spread one row over many chunks, which must all stay cached.
     HighFive::DataSetAccessProps access;
     access.add(HighFive::Caching(100003, size_t{ 256 } << 20));
@@ -61,7 +62,8 @@ int class_of(std::span<const float> row, size_t number)
                 "Y is ", row[0], " in row ", number, ": classes run from 0 to 23");
         return static_cast<int>(row[0]);
     }
-    require(std::ranges::count(row, 1.F) == 1 && std::ranges::count(row, 0.F) == class_count - 1,
+    require(std::ranges::count(row, 1.F) == 1 &&
+                std::ranges::count(row, 0.F) == class_count - 1,
             "Y is not one-hot in row ", number);
     return static_cast<int>(std::ranges::find(row, 1.F) - row.begin());
 }
@@ -70,8 +72,9 @@ std::vector<int> read_labels(const HighFive::DataSet& y, size_t rows)
 {
     const extents shape = y.getDimensions();
     const size_t width = is_column(shape, rows) ? 1 : class_count;
-    require(width == 1 || shape == extents{ rows, class_count },
-            "Y has shape ", shown(shape), ", not ", shown({ rows, class_count }), " or ", shown({ rows }));
+    require(width == 1 || shape == extents{ rows, class_count }, "Y has shape ",
+            shown(shape), ", not ", shown({ rows, class_count }), " or ",
+            shown({ rows }));
     std::vector<int> labels;
     std::vector<float> part(rows_at_once * width);
     for (size_t first = 0; first < rows; first += rows_at_once) {
@@ -97,17 +100,18 @@ radioml_file::radioml_file(const std::string& path) : d_path(path)
     const HighFive::SilenceHDF5 quiet;
     try {
         const HighFive::File file(path);
-        const auto x = open_array(file, "X"), y = open_array(file, "Y"), z = open_array(file, "Z");
+        const auto x = open_array(file, "X"), y = open_array(file, "Y"),
+                   z = open_array(file, "Z");
         const extents shape = x.getDimensions();
         const size_t rows = shape.empty() ? 0 : shape[0];
         const bool planar = shape == extents{ rows, 2, length };
-        require(planar || shape == extents{ rows, length, 2 },
-                "X has shape ", shown(shape), ", not [n, 1024, 2] or [n, 2, 1024]");
+        require(planar || shape == extents{ rows, length, 2 }, "X has shape ",
+                shown(shape), ", not [n, 1024, 2] or [n, 2, 1024]");
         require(rows > 0, "X has no frames");
-        require(x.getDataType().getClass() == HighFive::DataTypeClass::Float,
-                "X holds ", x.getDataType().string(), ", not floating-point samples");
-        require(is_column(z.getDimensions(), rows),
-                "Z has shape ", shown(z.getDimensions()), ", not ", shown({ rows, 1 }));
+        require(x.getDataType().getClass() == HighFive::DataTypeClass::Float, "X holds ",
+                x.getDataType().string(), ", not floating-point samples");
+        require(is_column(z.getDimensions(), rows), "Z has shape ",
+                shown(z.getDimensions()), ", not ", shown({ rows, 1 }));
         d_labels = read_labels(y, rows);
         d_snr_labels.resize(rows);
         read_rows(z, 0, rows, d_snr_labels.data());
@@ -131,7 +135,8 @@ std::vector<int64_t> radioml_file::select(const row_selection& selection) const
     std::vector<int64_t> rows(size());
     std::iota(rows.begin(), rows.end(), 0);
     if (choose("split", selection.split, { "all", "train", "test" }) != 0) {
-        // The whole file is split first, so a row's side does not depend on the selection.
+        // The whole file is split first, so a row's side does not depend on the
+        // selection.
         random_stream(selection.split_seed, stream::split).shuffle(rows);
         const auto boundary = rows.begin() + size() * 3 / 4;
         if (selection.split == "train")
@@ -141,12 +146,14 @@ std::vector<int64_t> radioml_file::select(const row_selection& selection) const
         std::ranges::sort(rows);
     }
     const auto classes = radioml_profile().indices(selection.classes);
-    const std::vector<float> snrs(selection.snr_labels.begin(), selection.snr_labels.end());
+    const std::vector<float> snrs(selection.snr_labels.begin(),
+                                  selection.snr_labels.end());
     std::erase_if(rows, [&](int64_t row) {
         return std::ranges::count(classes, d_labels[row]) == 0 ||
                (!snrs.empty() && std::ranges::count(snrs, d_snr_labels[row]) == 0);
     });
-    require(!rows.empty(), d_path, " has no frames with the chosen classes, SNR labels and split");
+    require(!rows.empty(), d_path,
+            " has no frames with the chosen classes, SNR labels and split");
     return rows;
 }
 
@@ -158,9 +165,11 @@ void radioml_file::read(std::span<const int64_t> rows, gr_complex* out) const
     for (size_t first = 0, last = 0; first < rows.size(); first = ++last) {
         interrupt_point();
         while (last + 1 < rows.size() && rows[last + 1] > rows[last] &&
-               rows[last + 1] <= rows[last] + most_gap && rows[last + 1] < rows[first] + most_run)
+               rows[last + 1] <= rows[last] + most_gap &&
+               rows[last + 1] < rows[first] + most_run)
             ++last;
-        require(rows[first] >= 0 && rows[last] < size(), d_path, " has only ", size(), " rows");
+        require(rows[first] >= 0 && rows[last] < size(), d_path, " has only ", size(),
+                " rows");
         try {
             const std::scoped_lock lock(library_mutex);
             const HighFive::SilenceHDF5 quiet;
@@ -197,7 +206,8 @@ sample_moments radioml_file::moments() const
     }
     const double count = static_cast<double>(size()) * 2 * length, mean = sum / count;
     const double deviation = std::sqrt(squares / count - mean * mean);
-    require(std::isfinite(deviation) && deviation > 0, d_path, ": X is constant, or holds NaN or infinity");
+    require(std::isfinite(deviation) && deviation > 0, d_path,
+            ": X is constant, or holds NaN or infinity");
     return { mean, deviation };
 }
 
@@ -226,7 +236,9 @@ radioml_writer::~radioml_writer()
     d_file.reset();
 }
 
-void radioml_writer::append(const gr_complex* frames, std::span<const int> labels, int snr_label)
+void radioml_writer::append(const gr_complex* frames,
+                            std::span<const int> labels,
+                            int snr_label)
 {
     const size_t count = labels.size();
     std::vector<int64_t> one_hot(count * class_count), snrs(count, snr_label);

@@ -16,9 +16,13 @@ static_assert(std::endian::native == std::endian::little);
 constexpr uint64_t most_header_bytes = 16 << 20;
 constexpr int most_nesting = 16;
 
-array read_array(std::ifstream& file, const nlohmann::json& entry, uint64_t start, uint64_t& unread)
+array read_array(std::ifstream& file,
+                 const nlohmann::json& entry,
+                 uint64_t start,
+                 uint64_t& unread)
 {
-    require(entry.at("dtype") == "F32", "an array has type ", entry.at("dtype"), ", not F32");
+    require(entry.at("dtype") == "F32", "an array has type ", entry.at("dtype"),
+            ", not F32");
     array out{ .shape = entry.at("shape") };
     const auto [first, last] = entry.at("data_offsets").get<std::array<uint64_t, 2>>();
     double bytes = sizeof(float);
@@ -30,7 +34,8 @@ array read_array(std::ifstream& file, const nlohmann::json& entry, uint64_t star
     unread -= last - first;
     out.values.resize((last - first) / sizeof(float));
     file.seekg(static_cast<std::streamoff>(start + first));
-    file.read(reinterpret_cast<char*>(out.values.data()), static_cast<std::streamsize>(bytes));
+    file.read(reinterpret_cast<char*>(out.values.data()),
+              static_cast<std::streamsize>(bytes));
     require(file.good(), "it is cut off");
     return out;
 }
@@ -80,9 +85,9 @@ void safetensors::write(const std::filesystem::path& path) const
     std::string header = entries.dump();
     header.resize((header.size() + 7) / 8 * 8, ' ');
     const uint64_t header_bytes = header.size();
-    write_whole(path,
-                std::string(reinterpret_cast<const char*>(&header_bytes), sizeof header_bytes) +
-                    header + data);
+    write_whole(path, std::string(reinterpret_cast<const char*>(&header_bytes),
+                                  sizeof header_bytes) +
+                          header + data);
 }
 
 } // namespace gr::amc

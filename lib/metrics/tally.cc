@@ -20,7 +20,10 @@ double largest(const gr_complex* samples, size_t count)
     return most;
 }
 
-json share(double part, int64_t whole) { return whole > 0 ? json(part / static_cast<double>(whole)) : json(); }
+json share(double part, int64_t whole)
+{
+    return whole > 0 ? json(part / static_cast<double>(whole)) : json();
+}
 
 json median_db(const std::map<int64_t, int64_t>& bins)
 {
@@ -38,13 +41,18 @@ json median_db(const std::map<int64_t, int64_t>& bins)
 
 } // namespace
 
-void observation::measure(std::span<const gr_complex> frame, const gr_complex* perturbation, std::optional<double> budget, const std::string& norm)
+void observation::measure(std::span<const gr_complex> frame,
+                          const gr_complex* perturbation,
+                          std::optional<double> budget,
+                          const std::string& norm)
 {
     const double peak = largest(frame.data(), frame.size());
-    psr_db = 10 * std::log10(mean_power({ perturbation, frame.size() }) / mean_power(frame));
+    psr_db =
+        10 * std::log10(mean_power({ perturbation, frame.size() }) / mean_power(frame));
     peak_ratio = largest(perturbation, frame.size()) / peak;
     // An L2 budget counts as the sign step of the same power.
-    const double spread = norm == "l2" ? std::sqrt(2.0 * static_cast<double>(frame.size())) : 1;
+    const double spread =
+        norm == "l2" ? std::sqrt(2.0 * static_cast<double>(frame.size())) : 1;
     budget_ratio = budget ? *budget / spread / peak : peak_ratio;
 }
 
@@ -78,10 +86,15 @@ void tally::add(const observation& seen)
     }
     if (std::isfinite(seen.psr_db))
         ++d_powers[std::llround(seen.psr_db * 100)];
-    d_robustness += verdict == status::fooled ? seen.peak_ratio : verdict == status::held ? seen.budget_ratio : 0;
+    d_robustness += verdict == status::fooled ? seen.peak_ratio
+                    : verdict == status::held ? seen.budget_ratio
+                                              : 0;
 }
 
-void tally::add(const gr_complex* frames, const attack_result& result, const int* truths, const std::string& norm)
+void tally::add(const gr_complex* frames,
+                const attack_result& result,
+                const int* truths,
+                const std::string& norm)
 {
     for (size_t i = 0; i < result.status.size(); ++i) {
         const size_t length = result.perturbation.size() / result.status.size();
@@ -89,15 +102,19 @@ void tally::add(const gr_complex* frames, const attack_result& result, const int
                           .clean = result.clean[i],
                           .attacked = result.best[i],
                           .no_gradient = result.status[i] == status::no_gradient };
-        seen.measure({ frames + i * length, length }, &result.perturbation[i * length], result.budget[i], norm);
+        seen.measure({ frames + i * length, length }, &result.perturbation[i * length],
+                     result.budget[i], norm);
         add(seen);
     }
 }
 
 std::string tally::summary() const
 {
-    const auto frames_that = [&](status verdict) { return d_statuses[static_cast<size_t>(verdict)]; };
-    json out = { { "frames", d_valid + frames_that(status::invalid) }, { "labelled", d_labelled } };
+    const auto frames_that = [&](status verdict) {
+        return d_statuses[static_cast<size_t>(verdict)];
+    };
+    json out = { { "frames", d_valid + frames_that(status::invalid) },
+                 { "labelled", d_labelled } };
     for (size_t i = 0; i < status_names.size(); ++i)
         out[status_names[i]] = d_statuses[i];
 
@@ -105,7 +122,8 @@ std::string tally::summary() const
     json confusion;
     for (size_t i = 0; i < (d_received > 0 ? 3U : 2U); ++i) {
         if (d_labelled > 0)
-            out[names[i] + "_accuracy"] = share(static_cast<double>(d_stages[i].right), d_labelled);
+            out[names[i] + "_accuracy"] =
+                share(static_cast<double>(d_stages[i].right), d_labelled);
         std::vector rows(d_labels.size(), std::vector<int64_t>(d_labels.size()));
         for (const auto& [cell, count] : d_stages[i].confusion)
             rows.at(cell.first).at(cell.second) = count;
@@ -113,11 +131,13 @@ std::string tally::summary() const
     }
     out["decisions_changed"] = share(static_cast<double>(d_stages[1].changed), d_valid);
     if (d_received > 0) {
-        out["received_decisions_changed"] = share(static_cast<double>(d_stages[2].changed), d_received);
+        out["received_decisions_changed"] =
+            share(static_cast<double>(d_stages[2].changed), d_received);
         out["outlasted"] = d_outlasted;
     }
     out["median_psr_db"] = median_db(d_powers);
-    out["average_robustness"] = share(d_robustness, d_valid - frames_that(status::no_gradient));
+    out["average_robustness"] =
+        share(d_robustness, d_valid - frames_that(status::no_gradient));
     out["labels"] = d_labels;
     out["confusion"] = confusion;
     return out.dump();

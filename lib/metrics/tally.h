@@ -19,7 +19,10 @@ struct observation {
     double budget_ratio = 0; //!< the same for the budget
 
     //! Sets the three sizes. Without a budget, what was spent counts as one.
-    void measure(std::span<const gr_complex> frame, const gr_complex* perturbation, std::optional<double> budget, const std::string& norm);
+    void measure(std::span<const gr_complex> frame,
+                 const gr_complex* perturbation,
+                 std::optional<double> budget,
+                 const std::string& norm);
 };
 
 //! Counts that summarise an attack, in constant memory.
@@ -30,7 +33,10 @@ public:
 
     void add(const observation& seen);
     //! Adds each frame of an attack. `truths` may be null.
-    void add(const gr_complex* frames, const attack_result& result, const int* truths, const std::string& norm);
+    void add(const gr_complex* frames,
+             const attack_result& result,
+             const int* truths,
+             const std::string& norm);
 
     //! As JSON. docs/blocks.md lists the keys.
     std::string summary() const;
@@ -44,7 +50,7 @@ private:
     std::vector<std::string> d_labels;
     std::array<int64_t, status_names.size()> d_statuses{};
     int64_t d_valid = 0, d_labelled = 0, d_received = 0, d_outlasted = 0;
-    std::array<stage, 3> d_stages; //!< clean, attacked, received
+    std::array<stage, 3> d_stages;       //!< clean, attacked, received
     std::map<int64_t, int64_t> d_powers; //!< frames in each 0.01 dB
     double d_robustness = 0;
 };

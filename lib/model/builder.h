@@ -24,9 +24,13 @@ public:
 
     const amc::shape& shape() const { return (*d_graph)[d_node].shape; }
 
-    flow conv(const std::string& name, int channels, extent kernel, const conv_options& options = {}) const
+    flow conv(const std::string& name,
+              int channels,
+              extent kernel,
+              const conv_options& options = {}) const
     {
-        const borders half = { kernel[0] / 2, kernel[0] / 2, kernel[1] / 2, kernel[1] / 2 };
+        const borders half = { kernel[0] / 2, kernel[0] / 2, kernel[1] / 2,
+                               kernel[1] / 2 };
         return (options.binary ? then({ .kind = kind::sign }) : *this)
             .then({ .kind = kind::conv,
                     .name = name,
@@ -42,38 +46,66 @@ public:
     //! A dense layer is a convolution whose kernel covers its whole input.
     flow dense(const std::string& name, int outputs, bool bias = true) const
     {
-        return conv(name, outputs, { shape().height, shape().width }, { .padding = borders{}, .bias = bias });
+        return conv(name, outputs, { shape().height, shape().width },
+                    { .padding = borders{}, .bias = bias });
     }
 
-    flow norm(const std::string& name) const { return then({ .kind = kind::batch_norm, .name = name }); }
+    flow norm(const std::string& name) const
+    {
+        return then({ .kind = kind::batch_norm, .name = name });
+    }
     flow relu() const { return activate(activation::relu); }
     flow selu() const { return activate(activation::selu); }
     flow hard_tanh() const { return activate(activation::hard_tanh); }
     flow mean() const { return then({ .kind = kind::mean }); }
     flow deviation() const { return then({ .kind = kind::deviation }); }
-    flow dropout(double rate) const { return then({ .kind = kind::dropout, .rate = rate }); }
-    flow pad(borders padding) const { return then({ .kind = kind::pad, .padding = padding }); }
+    flow dropout(double rate) const
+    {
+        return then({ .kind = kind::dropout, .rate = rate });
+    }
+    flow pad(borders padding) const
+    {
+        return then({ .kind = kind::pad, .padding = padding });
+    }
 
     //! One channel, with I and Q as its two rows.
-    flow as_image() const { return then({ .kind = kind::reshape, .shape = { 1, 2, shape().width } }); }
+    flow as_image() const
+    {
+        return then({ .kind = kind::reshape, .shape = { 1, 2, shape().width } });
+    }
 
     flow max_pool(extent kernel, extent stride, borders padding = {}) const
     {
-        return then({ .kind = kind::max_pool, .kernel = kernel, .stride = stride, .padding = padding });
+        return then({ .kind = kind::max_pool,
+                      .kernel = kernel,
+                      .stride = stride,
+                      .padding = padding });
     }
 
     flow mean_pool(extent kernel, extent stride, borders padding = {}) const
     {
-        return then({ .kind = kind::mean_pool, .kernel = kernel, .stride = stride, .padding = padding });
+        return then({ .kind = kind::mean_pool,
+                      .kernel = kernel,
+                      .stride = stride,
+                      .padding = padding });
     }
 
-    flow operator+(const flow& other) const { return then({ .kind = kind::add }, { other }); }
+    flow operator+(const flow& other) const
+    {
+        return then({ .kind = kind::add }, { other });
+    }
 
     //! This flow's channels, then those of the others.
-    flow concat(const std::vector<flow>& others) const { return then({ .kind = kind::concat }, others); }
+    flow concat(const std::vector<flow>& others) const
+    {
+        return then({ .kind = kind::concat }, others);
+    }
 
 private:
-    flow activate(activation function) const { return then({ .kind = kind::activation, .function = function }); }
+    flow activate(activation function) const
+    {
+        return then({ .kind = kind::activation, .function = function });
+    }
 
     flow then(layer next, const std::vector<flow>& others = {}) const
     {

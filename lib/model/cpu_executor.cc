@@ -28,7 +28,10 @@ void slope(std::span<const float> logits, int64_t own, loss which, std::span<flo
 
 } // namespace
 
-cpu_executor::cpu_executor(const network& net, const cpu::kernel_set& kernels, bool rounds, int threads)
+cpu_executor::cpu_executor(const network& net,
+                           const cpu::kernel_set& kernels,
+                           bool rounds,
+                           int threads)
     : d_program(cpu::compile(net, kernels, rounds)),
       d_normalisation(net.normalisation),
       d_classes(net.graph.class_count()),
@@ -52,21 +55,26 @@ Tensor cpu_executor::logits(const Tensor& frames)
     auto* const logits = out.data_ptr<float>();
     const int64_t each = 2 * x.size(1);
     parallel_for(d_threads, x.size(0), [&](int64_t i, int worker) {
-        std::ranges::copy(workspace(worker, false).forward(samples + i * each), logits + i * d_classes);
+        std::ranges::copy(workspace(worker, false).forward(samples + i * each),
+                          logits + i * d_classes);
     });
     return out;
 }
 
-gradients cpu_executor::differentiate(const Tensor& frames, const Tensor& classes, loss which)
+gradients
+cpu_executor::differentiate(const Tensor& frames, const Tensor& classes, loss which)
 {
     const Tensor x = frames.contiguous(), aims = classes.contiguous();
     const int64_t count = x.size(0), each = 2 * x.size(1), chosen = aims.size(1);
-    const gradients out{ x.new_empty({ count, d_classes }), x.new_empty({ count, chosen, x.size(1), 2 }) };
+    const gradients out{ x.new_empty({ count, d_classes }),
+                         x.new_empty({ count, chosen, x.size(1), 2 }) };
     const float* const samples = x.const_data_ptr<float>();
     const int64_t* const owns = aims.const_data_ptr<int64_t>();
-    auto *const logits = out.logits.data_ptr<float>(), *const input = out.input.data_ptr<float>();
+    auto *const logits = out.logits.data_ptr<float>(), *const input =
+                                                           out.input.data_ptr<float>();
     // With too few frames for the threads, a frame's classes are shared out instead.
-    const int64_t shares = count < 2 * int64_t{ d_threads } ? std::min<int64_t>(chosen, d_threads) : 1;
+    const int64_t shares =
+        count < 2 * int64_t{ d_threads } ? std::min<int64_t>(chosen, d_threads) : 1;
     parallel_for(d_threads, count * shares, [&](int64_t item, int worker) {
         const int64_t i = item / shares, share = item % shares;
         cpu::workspace& own = workspace(worker, true);

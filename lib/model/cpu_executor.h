@@ -14,10 +14,14 @@ class cpu_executor : public executor
 {
 public:
     //! The arguments are those of cpu::compile().
-    cpu_executor(const network& net, const cpu::kernel_set& kernels, bool rounds, int threads);
+    cpu_executor(const network& net,
+                 const cpu::kernel_set& kernels,
+                 bool rounds,
+                 int threads);
 
     Tensor logits(const Tensor& frames) override;
-    gradients differentiate(const Tensor& frames, const Tensor& classes, loss which) override;
+    gradients
+    differentiate(const Tensor& frames, const Tensor& classes, loss which) override;
 
 private:
     cpu::workspace& workspace(int worker, bool gradients);

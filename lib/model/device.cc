@@ -32,15 +32,18 @@ c10::Device find_device(const std::string& name)
         return c10::kCPU;
     const int index = name.size() > 5 ? std::stoi(name.substr(5)) : 0;
     const int present = at::hasCUDA() ? at::detail::getCUDAHooks().deviceCount() : 0;
-    require(index < present, "device '", name, "' is not available: this LibTorch finds ", present,
-            " CUDA GPUs. Use device 'cpu', or install NVIDIA's driver and a CUDA build of PyTorch");
+    require(index < present, "device '", name, "' is not available: this LibTorch finds ",
+            present,
+            " CUDA GPUs. Use device 'cpu', or install NVIDIA's driver and a CUDA build "
+            "of PyTorch");
     at::globalContext().lazyInitDevice(c10::kCUDA);
     return { c10::kCUDA, static_cast<c10::DeviceIndex>(index) };
 }
 
 int find_threads(int option, int most)
 {
-    require(option >= 0 && option <= 1024, "threads is ", option, ": give 1 to 1024, or 0 for the default");
+    require(option >= 0 && option <= 1024, "threads is ", option,
+            ": give 1 to 1024, or 0 for the default");
     return option > 0 ? option : std::min(core_count(), most);
 }
 
@@ -81,7 +84,8 @@ true_float32::~true_float32()
     const std::scoped_lock lock(tf32.mutex);
     if (--tf32.users == 0) {
         at::globalContext().setAllowTF32CuDNN(tf32.cudnn);
-        at::globalContext().setAllowTF32CuBLAS(tf32.matmul != at::Float32MatmulPrecision::HIGHEST);
+        at::globalContext().setAllowTF32CuBLAS(tf32.matmul !=
+                                               at::Float32MatmulPrecision::HIGHEST);
     }
 }
 

@@ -23,14 +23,16 @@ void engine::settle(const Tensor& frames, Tensor& logits, const question& asked)
         logits.index_copy_(0, close, exact->logits(frames.index_select(0, close)));
 }
 
-gradients engine::differentiate(const Tensor& frames, const Tensor& classes, loss which) const
+gradients
+engine::differentiate(const Tensor& frames, const Tensor& classes, loss which) const
 {
     gradients out = fast->differentiate(frames, classes, which);
     if (fast == exact)
         return out;
     const Tensor lost = rows_where(~usable(out.input).all(1));
     if (lost.numel() > 0) {
-        const gradients redone = exact->differentiate(frames.index_select(0, lost), classes.index_select(0, lost), which);
+        const gradients redone = exact->differentiate(
+            frames.index_select(0, lost), classes.index_select(0, lost), which);
         out.logits.index_copy_(0, lost, redone.logits);
         out.input.index_copy_(0, lost, redone.input);
     }

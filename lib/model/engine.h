@@ -15,7 +15,8 @@ namespace gr::amc {
 struct engine {
     std::shared_ptr<executor> fast;
     std::shared_ptr<executor> exact; //!< the same executor, if the fast one is float32
-    //! How far the fast one may be off in a difference of logits, as a share of their range.
+    //! How far the fast one may be off in a difference of logits, as a share of their
+    //! range.
     double doubt = 0;
     at::Device device = at::kCPU;
     int threads = 1;
@@ -26,16 +27,21 @@ struct engine {
     //! Logits whose likeliest class is that of float32.
     Tensor logits(const Tensor& frames) const;
 
-    //! Redoes, in place, the rows of the fast executor's logits that leave `asked` in doubt.
+    //! Redoes, in place, the rows of the fast executor's logits that leave `asked` in
+    //! doubt.
     void settle(const Tensor& frames, Tensor& logits, const question& asked) const;
 
     //! The fast executor's gradients, redone where 16 bits overflowed or vanished.
-    gradients differentiate(const Tensor& frames, const Tensor& classes, loss which) const;
+    gradients
+    differentiate(const Tensor& frames, const Tensor& classes, loss which) const;
 
     engine in_float32() const { return { exact, exact, 0, device, threads }; }
 };
 
 //! The range of each row of logits, which is the scale of their rounding errors.
-inline Tensor logit_scale(const Tensor& logits) { return logits.amax(1) - logits.amin(1) + 1; }
+inline Tensor logit_scale(const Tensor& logits)
+{
+    return logits.amax(1) - logits.amin(1) + 1;
+}
 
 } // namespace gr::amc

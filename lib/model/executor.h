@@ -27,7 +27,8 @@ public:
     virtual Tensor logits(const Tensor& frames) = 0;
 
     //! One forward pass, and the loss's gradient for each of `classes`, [frames, chosen].
-    virtual gradients differentiate(const Tensor& frames, const Tensor& classes, loss which) = 0;
+    virtual gradients
+    differentiate(const Tensor& frames, const Tensor& classes, loss which) = 0;
 };
 
 } // namespace gr::amc

@@ -29,7 +29,9 @@ Tensor binary_filters(const tensor_map& weights, const std::string& name, double
     const Tensor &left = weights.at(name + ".R1"), &right = weights.at(name + ".R2");
     const Tensor matrices = w.detach().reshape({ -1, left.size(0), right.size(0) });
     const Tensor rotated = left.t().matmul(matrices).matmul(right).reshape(w.sizes());
-    const Tensor blend = w + weights.at(name + ".rotate").sin().abs().view({ -1, 1, 1, 1 }) * (rotated - w);
+    const Tensor blend =
+        w +
+        weights.at(name + ".rotate").sin().abs().view({ -1, 1, 1, 1 }) * (rotated - w);
     return estimated_sign(blend, blend, t, std::max(1 / t, 1.0));
 }
 
@@ -41,14 +43,19 @@ Tensor pad(const Tensor& x, const borders& p)
 //! Moves each run of `step` columns into the channels.
 Tensor stack_columns(const Tensor& x, int64_t step)
 {
-    return x.permute({ 0, 2, 3, 1 }).reshape({ x.size(0), x.size(2), -1, step * x.size(1) }).permute({ 0, 3, 1, 2 });
+    return x.permute({ 0, 2, 3, 1 })
+        .reshape({ x.size(0), x.size(2), -1, step * x.size(1) })
+        .permute({ 0, 3, 1, 2 });
 }
 
 Tensor convolve(const layer& l, Tensor x, Tensor filters, const Tensor& bias)
 {
     borders p = l.padding;
-    if (p == borders{} && l.groups == 1 && l.kernel[0] == x.size(2) && l.kernel[1] == x.size(3))
-        return at::linear(x.flatten(1), filters.flatten(1), bias).unsqueeze(2).unsqueeze(3);
+    if (p == borders{} && l.groups == 1 && l.kernel[0] == x.size(2) &&
+        l.kernel[1] == x.size(3))
+        return at::linear(x.flatten(1), filters.flatten(1), bias)
+            .unsqueeze(2)
+            .unsqueeze(3);
 
     // cuDNN is slow on I and Q alone. A long stride can be traded for channels instead.
     int step = l.stride[1];
@@ -76,27 +83,34 @@ struct pass {
         const Tensor bias = l.bias ? weights.at(l.name + ".bias") : Tensor();
         if (l.binary) {
             const auto ready = weights.find(l.name + ".filters");
-            const Tensor filters = ready != weights.end() ? ready->second : binary_filters(weights, l.name, sharpness(training));
+            const Tensor filters =
+                ready != weights.end()
+                    ? ready->second
+                    : binary_filters(weights, l.name, sharpness(training));
             Tensor sums = convolve(l, x.to(at::kFloat), filters, {});
             if (net.graph[l.inputs[0]].kind == kind::sign)
                 sums.detach().round_(); // Winograd and FFT algorithms miss the integers
             sums = sums * weights.at(l.name + ".alpha").view({ -1, 1, 1 });
             return l.bias ? sums + bias.view({ -1, 1, 1 }) : sums;
         }
-        // A sign amplifies any rounding, and float32 rounds differently in each batch size.
+        // A sign amplifies any rounding, and float32 rounds differently in each batch
+        // size.
         const bool exact = discontinuous && training == nullptr;
         const auto as = exact ? at::kDouble : l.shape.area() == 1 ? at::kFloat : type;
-        const Tensor y = convolve(l, x.to(as), weights.at(l.name + ".weight").to(as), l.bias ? bias.to(as) : bias);
+        const Tensor y = convolve(l, x.to(as), weights.at(l.name + ".weight").to(as),
+                                  l.bias ? bias.to(as) : bias);
         return exact ? y.to(at::kFloat) : y;
     }
 
     Tensor sign(const Tensor& x) const
     {
-        const Tensor mean = x.detach().mean({ 1, 2, 3 }, true, at::kDouble).to(at::kFloat);
+        const Tensor mean =
+            x.detach().mean({ 1, 2, 3 }, true, at::kDouble).to(at::kFloat);
         const Tensor centred = x.detach() - mean;
         if (!x.requires_grad())
             return centred.sign();
-        return estimated_sign(centred, standardise(x), std::max(sharpness(training), 1.0), 1);
+        return estimated_sign(centred, standardise(x), std::max(sharpness(training), 1.0),
+                              1);
     }
 
     Tensor dropout(const layer& l, const Tensor& x) const
@@ -105,7 +119,9 @@ struct pass {
             return x;
         std::vector<float> gains(x.numel());
         for (float& gain : gains)
-            gain = training->dropout.uniform() < l.rate ? 0 : static_cast<float>(1 / (1 - l.rate));
+            gain = training->dropout.uniform() < l.rate
+                       ? 0
+                       : static_cast<float>(1 / (1 - l.rate));
         return x * to_tensor(gains, x.device()).view(x.sizes()).to(x.dtype());
     }
 
@@ -113,17 +129,20 @@ struct pass {
     {
         const Tensor& x = in[0];
         const auto weight = [&](const char* part) { return weights.at(l.name + part); };
-        const std::array<int64_t, 2> kernel{ l.kernel[0], l.kernel[1] }, stride{ l.stride[0], l.stride[1] }, margin{ l.padding[0], l.padding[2] };
+        const std::array<int64_t, 2> kernel{ l.kernel[0], l.kernel[1] },
+            stride{ l.stride[0], l.stride[1] }, margin{ l.padding[0], l.padding[2] };
         switch (l.kind) {
         case kind::input:
             break;
         case kind::reshape:
-            return x.reshape({ x.size(0), l.shape.channels, l.shape.height, l.shape.width });
+            return x.reshape(
+                { x.size(0), l.shape.channels, l.shape.height, l.shape.width });
         case kind::conv:
             return conv(l, x);
         case kind::batch_norm:
-            return at::batch_norm(x, weight(".weight"), weight(".bias"), weight(".running_mean"),
-                                  weight(".running_var"), training != nullptr, 0.1, l.epsilon, true);
+            return at::batch_norm(x, weight(".weight"), weight(".bias"),
+                                  weight(".running_mean"), weight(".running_var"),
+                                  training != nullptr, 0.1, l.epsilon, true);
         case kind::activation:
             return l.function == activation::relu   ? at::relu(x)
                    : l.function == activation::selu ? at::selu(x)
@@ -143,7 +162,8 @@ struct pass {
         case kind::mean:
             return x.mean({ 2, 3 }, true, at::kFloat);
         case kind::deviation:
-            return (x.to(at::kFloat).var({ 2, 3 }, /*unbiased=*/false, true) + l.epsilon).sqrt();
+            return (x.to(at::kFloat).var({ 2, 3 }, /*unbiased=*/false, true) + l.epsilon)
+                .sqrt();
         case kind::dropout:
             return dropout(l, x);
         case kind::mixture: {
@@ -160,7 +180,8 @@ struct pass {
 Tensor normalise(const normalisation& how, Tensor frames)
 {
     if (how.by_rms) {
-        const Tensor rms = length(frames) / std::sqrt(static_cast<double>(frames.size(1)));
+        const Tensor rms =
+            length(frames) / std::sqrt(static_cast<double>(frames.size(1)));
         frames = frames / per_frame(rms.clamp_min(std::numeric_limits<float>::min()));
     }
     if (how.mean != 0)
@@ -172,11 +193,16 @@ Tensor normalise(const normalisation& how, Tensor frames)
 
 Tensor standardise(const Tensor& values)
 {
-    const auto [variance, mean] = at::var_mean(values, { 1, 2, 3 }, /*unbiased=*/true, true);
+    const auto [variance, mean] =
+        at::var_mean(values, { 1, 2, 3 }, /*unbiased=*/true, true);
     return (values - mean) / (variance + 1e-30).sqrt();
 }
 
-Tensor forward(const network& net, const tensor_map& weights, const Tensor& frames, at::ScalarType type, training_state* training)
+Tensor forward(const network& net,
+               const tensor_map& weights,
+               const Tensor& frames,
+               at::ScalarType type,
+               training_state* training)
 {
     const pass current{ net, weights, type, training };
     const auto readers = net.graph.readers();

@@ -43,16 +43,20 @@ int64_t square_side(int64_t count)
 
 graph::graph(int frame_length)
 {
-    require(within(frame_length, 1), "the frame length is ", frame_length, ": it must be from 1 to ", most_frame_length);
+    require(within(frame_length, 1), "the frame length is ", frame_length,
+            ": it must be from 1 to ", most_frame_length);
     d_layers.push_back({ .kind = kind::input, .shape = { 2, 1, frame_length } });
 }
 
 shape graph::derive_shape(const layer& added) const
 {
-    const bool joins = added.kind == kind::add || added.kind == kind::concat || added.kind == kind::mixture;
-    require(joins ? added.inputs.size() >= 2 : added.inputs.size() == 1, "it has the wrong number of inputs");
+    const bool joins = added.kind == kind::add || added.kind == kind::concat ||
+                       added.kind == kind::mixture;
+    require(joins ? added.inputs.size() >= 2 : added.inputs.size() == 1,
+            "it has the wrong number of inputs");
     for (const node input : added.inputs)
-        require(input >= 0 && input <= last(), "it reads a layer that does not come before it");
+        require(input >= 0 && input <= last(),
+                "it reads a layer that does not come before it");
 
     shape out = d_layers[added.inputs[0]].shape;
     switch (added.kind) {
@@ -70,7 +74,8 @@ shape graph::derive_shape(const layer& added) const
         out.channels = added.shape.channels;
         return slide(added, out);
     case kind::pad:
-        require(added.kernel == extent{ 1, 1 } && added.stride == extent{ 1, 1 }, "padding has no kernel or stride");
+        require(added.kernel == extent{ 1, 1 } && added.stride == extent{ 1, 1 },
+                "padding has no kernel or stride");
         [[fallthrough]];
     case kind::max_pool:
     case kind::mean_pool:
@@ -80,14 +85,16 @@ shape graph::derive_shape(const layer& added) const
             out.height = std::max(out.height, d_layers[input].shape.height);
         for (const node input : added.inputs) {
             const shape in = d_layers[input].shape;
-            require(in == out || in == shape{ out.channels, 1, out.width }, "the shapes that it adds differ");
+            require(in == out || in == shape{ out.channels, 1, out.width },
+                    "the shapes that it adds differ");
         }
         return out;
     case kind::concat:
         out.channels = 0;
         for (const node input : added.inputs) {
             const shape in = d_layers[input].shape;
-            require(in.height == out.height && in.width == out.width && within(out.channels, 0),
+            require(in.height == out.height && in.width == out.width &&
+                        within(out.channels, 0),
                     "the shapes that it joins differ");
             out.channels += in.channels;
         }
@@ -100,7 +107,8 @@ shape graph::derive_shape(const layer& added) const
                     std::ranges::all_of(added.shares, [](double s) { return s > 0; }),
                 "a mixture needs a positive share for each member");
         for (const node input : added.inputs)
-            require(d_layers[input].shape == shape{ out.channels, 1, 1 }, "its members' classes differ");
+            require(d_layers[input].shape == shape{ out.channels, 1, 1 },
+                    "its members' classes differ");
         return out;
     case kind::dropout:
         require(added.rate >= 0 && added.rate < 1, "its rate must be from 0 to below 1");
@@ -122,7 +130,8 @@ node graph::add(layer added)
         require(within(out.channels, 1) && within(out.height, 1) && within(out.width, 1),
                 "its shape is out of range");
         d_activations += out.size();
-        require(d_activations <= most_activations, "a frame has at most ", most_activations, " activations");
+        require(d_activations <= most_activations, "a frame has at most ",
+                most_activations, " activations");
     } catch (const std::invalid_argument& error) {
         reject("layer ", last() + 1, " is wrong: ", error.what());
     }
@@ -143,11 +152,13 @@ std::vector<weight_spec> graph::weights(node index) const
         return {};
 
     const int64_t depth = d_layers[l.inputs[0]].shape.channels / l.groups;
-    std::vector<weight_spec> out = { { l.name + ".weight", { channels, depth, l.kernel[0], l.kernel[1] } } };
+    std::vector<weight_spec> out = { { l.name + ".weight",
+                                       { channels, depth, l.kernel[0], l.kernel[1] } } };
     if (l.bias)
         out.push_back({ l.name + ".bias", { channels } });
     if (l.binary) {
-        const int64_t count = depth * l.kernel[0] * l.kernel[1], side = square_side(count);
+        const int64_t count = depth * l.kernel[0] * l.kernel[1],
+                      side = square_side(count);
         out.push_back({ l.name + ".alpha", { channels } });
         out.push_back({ l.name + ".rotate", { channels } });
         out.push_back({ l.name + ".R1", { side, side }, false });
@@ -173,8 +184,12 @@ int64_t graph::multiply_accumulates(bool with_padding) const
         const shape in = d_layers[l.inputs[0]].shape;
         for (int y = 0; y < l.shape.height; ++y) {
             const int top = y * l.stride[0] - l.padding[0];
-            const int64_t rows = with_padding ? l.kernel[0] : std::clamp(top + l.kernel[0], 0, in.height) - std::clamp(top, 0, in.height);
-            total += rows * l.kernel[1] * (in.channels / l.groups) * l.shape.channels * l.shape.width;
+            const int64_t rows = with_padding
+                                     ? l.kernel[0]
+                                     : std::clamp(top + l.kernel[0], 0, in.height) -
+                                           std::clamp(top, 0, in.height);
+            total += rows * l.kernel[1] * (in.channels / l.groups) * l.shape.channels *
+                     l.shape.width;
         }
     }
     return total;
@@ -191,7 +206,8 @@ std::vector<std::vector<node>> graph::readers() const
 
 bool graph::is_binary() const
 {
-    return std::ranges::any_of(d_layers, [](const layer& l) { return l.kind == kind::sign; });
+    return std::ranges::any_of(d_layers,
+                               [](const layer& l) { return l.kind == kind::sign; });
 }
 
 } // namespace gr::amc

@@ -55,7 +55,8 @@ struct layer {
     borders padding = {};
     int groups = 1;
     bool bias = false;
-    bool binary = false; //!< conv: filters are signs of rotated latent weights, times alpha
+    bool binary =
+        false; //!< conv: filters are signs of rotated latent weights, times alpha
     amc::activation function = activation::relu;
     double epsilon = 1e-5;      //!< added to the variance by batch_norm and deviation
     double rate = 0;            //!< dropout
@@ -70,7 +71,8 @@ struct weight_spec {
     bool trained = true; //!< by gradient descent
 };
 
-//! A network's structure: layers that read only earlier layers. The last gives the logits.
+//! A network's structure: layers that read only earlier layers. The last gives the
+//! logits.
 class graph
 {
 public:

@@ -20,9 +20,11 @@ Tensor trial_frames(const network& net, int64_t count)
     std::vector<gr_complex> samples(count * made);
     for (int64_t i = 0; i < count; ++i)
         signals.frame(static_cast<int>(i * 7 % std::ssize(signals.labels)),
-                      { .snr_db = 10.0 * static_cast<double>(i % 5) }, 0, i, &samples[i * made]);
+                      { .snr_db = 10.0 * static_cast<double>(i % 5) }, 0, i,
+                      &samples[i * made]);
     const Tensor frames = view_frames(samples.data(), count, made);
-    return frames.repeat({ 1, (length + made - 1) / made, 1 }).narrow(1, 0, length) * net.level;
+    return frames.repeat({ 1, (length + made - 1) / made, 1 }).narrow(1, 0, length) *
+           net.level;
 }
 
 //! Each frame's largest error in a difference of two logits, as a share of their range.
@@ -39,24 +41,22 @@ bool agrees(executor& tried, executor& reference, const network& net)
     const gradients ours = tried.differentiate(frames, classes, loss::cross_entropy);
     const gradients right = reference.differentiate(frames, classes, loss::cross_entropy);
     return disagreement(ours.logits, right.logits).median().item<double>() < 1e-4 &&
-           (length(ours.input - right.input) - 1e-2 * length(right.input)).median().item<double>() <= 0;
-}
-
-network for_tuning(const network& net)
-{
-    network lean = simplify(net);
-    for (const auto& [name, values] : inference_weights(lean, at::kCPU))
-        if (name.ends_with(".filters"))
-            lean.weights[name] = to_array(values);
-    return lean;
+           (length(ours.input - right.input) - 1e-2 * length(right.input))
+                   .median()
+                   .item<double>() <= 0;
 }
 
 //! Makes `candidate` the fast executor, unless most of its calls would be close.
-bool adopt_16_bits(engine& out, const std::shared_ptr<executor>& candidate, const network& net)
+bool adopt_16_bits(engine& out,
+                   const std::shared_ptr<executor>& candidate,
+                   const network& net)
 {
     constexpr double safety = 4, most_doubt = 0.1;
     const Tensor frames = trial_frames(net, 64).to(out.device);
-    const double doubt = safety * disagreement(candidate->logits(frames), out.exact->logits(frames)).max().item<double>();
+    const double doubt =
+        safety * disagreement(candidate->logits(frames), out.exact->logits(frames))
+                     .max()
+                     .item<double>();
     if (!(doubt < most_doubt))
         return false;
     out.fast = candidate;
@@ -66,16 +66,30 @@ bool adopt_16_bits(engine& out, const std::shared_ptr<executor>& candidate, cons
 
 } // namespace
 
+std::shared_ptr<executor> make_tuned(const network& net, bool rounds, int threads)
+{
+    network lean = simplify(net);
+    if (std::ranges::any_of(lean.graph.layers(), &layer::binary))
+        for (const auto& [name, values] : inference_weights(lean, at::kCPU))
+            lean.weights[name] = to_array(values);
+    return std::make_shared<cpu_executor>(lean, cpu::best_kernels(), rounds, threads);
+}
+
 engine make_engine(const network& net, model_options& options)
 {
-    const bool may_round = choose("precision", options.precision, { "auto", "float32" }) == 0 && !net.graph.is_binary();
-    const bool may_tune = choose("executor", options.executor, { "auto", "libtorch" }) == 0;
-    engine out{ .device = find_device(options.device), .threads = find_threads(options.threads, 4) };
+    const bool may_round =
+        choose("precision", options.precision, { "auto", "float32" }) == 0 &&
+        !net.graph.is_binary();
+    const bool may_tune =
+        choose("executor", options.executor, { "auto", "libtorch" }) == 0;
+    engine out{ .device = find_device(options.device),
+                .threads = find_threads(options.threads, 4) };
     options = { out.device.str(), "float32", "libtorch", out.threads };
     const torch_scope scope(1, /*gradients=*/false);
 
     const auto in_libtorch = [&](const network& which, at::ScalarType type) {
-        return std::make_shared<torch_executor>(which, inference_weights(which, out.device), out.device, type, out.threads);
+        return std::make_shared<torch_executor>(
+            which, inference_weights(which, out.device), out.device, type, out.threads);
     };
     if (out.device.is_cuda() && !net.graph.is_binary()) {
         const network lean = simplify(net);
@@ -88,17 +102,17 @@ engine make_engine(const network& net, model_options& options)
     if (!may_tune || out.device.is_cuda())
         return out;
 
-    const network lean = for_tuning(net);
     const cpu::kernel_set& kernels = cpu::best_kernels();
-    const auto tuned = std::make_shared<cpu_executor>(lean, kernels, /*rounds=*/false, out.threads);
+    const auto tuned = make_tuned(net, /*rounds=*/false, out.threads);
     // On one thread: OpenMP's workers would spin on, against the tuned executor's.
-    torch_executor reference(net, inference_weights(net, at::kCPU), at::kCPU, at::kFloat, 1);
+    torch_executor reference(net, inference_weights(net, at::kCPU), at::kCPU, at::kFloat,
+                             1);
     if (!agrees(*tuned, reference, net))
         return out;
     out.fast = out.exact = tuned;
     options.executor = kernels.name;
     if (may_round && kernels.has_pairs &&
-        adopt_16_bits(out, std::make_shared<cpu_executor>(lean, kernels, /*rounds=*/true, out.threads), net))
+        adopt_16_bits(out, make_tuned(net, /*rounds=*/true, out.threads), net))
         options.precision = "bfloat16";
     return out;
 }

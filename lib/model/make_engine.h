@@ -14,4 +14,7 @@ namespace gr::amc {
  */
 engine make_engine(const network& net, model_options& options);
 
+//! The tuned CPU executor, as yet unchecked. It multiplies in bfloat16 if it `rounds`.
+std::shared_ptr<executor> make_tuned(const network& net, bool rounds, int threads);
+
 } // namespace gr::amc

@@ -10,7 +10,8 @@
 
 namespace gr::amc {
 
-model::model(const std::string& name, const model_options& options) : d_state(std::make_shared<state>())
+model::model(const std::string& name, const model_options& options)
+    : d_state(std::make_shared<state>())
 {
     d_state->net = load_network(name);
     d_state->options = options;
@@ -55,7 +56,8 @@ std::vector<float> model::logits(const gr_complex* frames, int64_t count) const
     return out;
 }
 
-std::vector<gr_complex> model::gradient(const gr_complex* frames, int64_t count, const int* classes) const
+std::vector<gr_complex>
+model::gradient(const gr_complex* frames, int64_t count, const int* classes) const
 {
     const model_turn turn(*d_state);
     std::vector<gr_complex> out(count * frame_length());
@@ -63,12 +65,15 @@ std::vector<gr_complex> model::gradient(const gr_complex* frames, int64_t count,
         const int64_t part = std::min<int64_t>(batch(), count - first);
         const std::vector<int64_t> wanted(classes + first, classes + first + part);
         for (const int64_t label : wanted)
-            require(label >= 0 && label < std::ssize(labels()), "label ", label, " is not a class of this model");
+            require(label >= 0 && label < std::ssize(labels()), "label ", label,
+                    " is not a class of this model");
         const Tensor y = to_tensor(wanted, d_state->engine.device).unsqueeze(1);
         const Tensor x = d_state->upload(frames + first * frame_length(), part);
         const auto [z, input] = d_state->engine.differentiate(x, y, loss::cross_entropy);
-        const Tensor wrong = z.softmax(1).scatter(1, y, 0).sum(1).masked_fill(~usable(x), NAN);
-        view_frames(&out[first * frame_length()], part, frame_length()).copy_(input.squeeze(1) * per_frame(wrong));
+        const Tensor wrong =
+            z.softmax(1).scatter(1, y, 0).sum(1).masked_fill(~usable(x), NAN);
+        view_frames(&out[first * frame_length()], part, frame_length())
+            .copy_(input.squeeze(1) * per_frame(wrong));
     }
     return out;
 }

@@ -18,7 +18,10 @@ constexpr auto format_name = "gr-amc model";
 constexpr int format_version = 1;
 constexpr auto suffix = ".safetensors";
 
-constexpr std::array kind_names = { "input", "reshape", "conv", "batch_norm", "activation", "sign", "max_pool", "mean_pool", "pad", "add", "concat", "mean", "deviation", "dropout", "mixture" };
+constexpr std::array kind_names = { "input",      "reshape", "conv",     "batch_norm",
+                                    "activation", "sign",    "max_pool", "mean_pool",
+                                    "pad",        "add",     "concat",   "mean",
+                                    "deviation",  "dropout", "mixture" };
 constexpr std::array activation_names = { "relu", "selu", "hard_tanh" };
 
 //! Calls visit(key, member) for each member that is stored as it is.
@@ -55,7 +58,8 @@ layer layer_from_json(const json& in)
 {
     layer l;
     l.kind = static_cast<kind>(choose("layer kind", in.at("kind"), kind_names));
-    l.function = static_cast<activation>(choose("activation", in.value("function", "relu"), activation_names));
+    l.function = static_cast<activation>(
+        choose("activation", in.value("function", "relu"), activation_names));
     const std::array<int, 3> size = in.value("shape", std::array{ 1, 1, 1 });
     l.shape = { size[0], size[1], size[2] };
     plain_members([&](const char* key, auto member) {
@@ -69,7 +73,8 @@ std::filesystem::path shipped_folder()
 {
     Dl_info library{};
     dladdr(reinterpret_cast<void*>(&shipped_folder), &library);
-    return std::filesystem::canonical(library.dli_fname).parent_path() / AMC_MODELS_FROM_LIBRARY;
+    return std::filesystem::canonical(library.dli_fname).parent_path() /
+           AMC_MODELS_FROM_LIBRARY;
 }
 
 } // namespace
@@ -100,9 +105,11 @@ network from_safetensors(const safetensors& file)
         return file.metadata.at(key);
     };
     const auto parsed = [&](const char* key) { return json::parse(entry(key)); };
-    require(entry("format") == format_name, "its format is '", entry("format"), "', not '", format_name, "'");
-    require(parsed("format_version") == format_version,
-            "it has format version ", entry("format_version"), ", and this gr-amc reads version ", format_version, " only, so upgrade gr-amc");
+    require(entry("format") == format_name, "its format is '", entry("format"),
+            "', not '", format_name, "'");
+    require(parsed("format_version") == format_version, "it has format version ",
+            entry("format_version"), ", and this gr-amc reads version ", format_version,
+            " only, so upgrade gr-amc");
     network out;
     out.graph = graph(parsed("frame_length").get<int>());
     for (const json& stored : parsed("graph"))
@@ -124,7 +131,8 @@ std::vector<std::string> shipped_models()
 {
     std::vector<std::string> names;
     std::error_code missing;
-    for (const auto& file : std::filesystem::directory_iterator(shipped_folder(), missing))
+    for (const auto& file :
+         std::filesystem::directory_iterator(shipped_folder(), missing))
         if (file.path().extension() == suffix)
             names.push_back(file.path().stem());
     std::ranges::sort(names);
@@ -135,15 +143,17 @@ network load_network(const std::string& model)
 {
     const std::string name = model.empty() ? default_model : model;
     const auto shipped = shipped_models();
-    const auto path = std::ranges::count(shipped, name) > 0 ? shipped_folder() / (name + suffix)
-                                                            : std::filesystem::path(name);
-    require(std::filesystem::is_regular_file(path),
-            "no model '", name, "': give the path of a model file, or one of ", listed(shipped));
+    const auto path = std::ranges::count(shipped, name) > 0
+                          ? shipped_folder() / (name + suffix)
+                          : std::filesystem::path(name);
+    require(std::filesystem::is_regular_file(path), "no model '", name,
+            "': give the path of a model file, or one of ", listed(shipped));
     try {
         return from_safetensors(safetensors::read(path));
     } catch (const std::exception& error) {
         reject("cannot load the model ", path.string(), ": ", error.what(),
-               ". Copy it again, or make a model file with 'gr_amc train' or 'gr_amc import'");
+               ". Copy it again, or make a model file with 'gr_amc train' or 'gr_amc "
+               "import'");
     }
 }
 

@@ -16,7 +16,8 @@ struct model::state {
     network net;
     model_options options;
     amc::engine engine;
-    std::optional<c10::Stream> stream; //!< on a GPU, so that models do not wait for each other
+    std::optional<c10::Stream>
+        stream; //!< on a GPU, so that models do not wait for each other
     std::mutex mutex;
 
     //! Copies frames to the device.
@@ -27,7 +28,9 @@ struct model::state {
 class model_turn
 {
 public:
-    explicit model_turn(model::state& state) : d_lock(state.mutex), d_stream(state.stream) {}
+    explicit model_turn(model::state& state) : d_lock(state.mutex), d_stream(state.stream)
+    {
+    }
 
 private:
     std::scoped_lock<std::mutex> d_lock;

@@ -27,10 +27,14 @@ int64_t element_count(const std::vector<int64_t>& shape)
 void network::validate() const
 {
     const shape out = graph[graph.last()].shape;
-    require(out.area() == 1 && out.channels >= 2, "its last layer must give one logit for each of at least 2 classes");
-    require(std::ssize(labels) == out.channels, "it has ", labels.size(), " labels for ", out.channels, " outputs");
-    require(std::set(labels.begin(), labels.end()).size() == labels.size(), "two of its labels are the same");
-    require(std::isfinite(normalisation.mean) && std::isnormal(normalisation.deviation) && normalisation.deviation > 0,
+    require(out.area() == 1 && out.channels >= 2,
+            "its last layer must give one logit for each of at least 2 classes");
+    require(std::ssize(labels) == out.channels, "it has ", labels.size(), " labels for ",
+            out.channels, " outputs");
+    require(std::set(labels.begin(), labels.end()).size() == labels.size(),
+            "two of its labels are the same");
+    require(std::isfinite(normalisation.mean) && std::isnormal(normalisation.deviation) &&
+                normalisation.deviation > 0,
             "its normalisation needs a finite mean and a positive deviation");
     require(std::isnormal(level) && level > 0, "its level must be positive");
     for (const auto& spec : graph.weights()) {
@@ -51,11 +55,14 @@ array_map initial_weights(const graph& layers, uint64_t seed)
         random_stream random(seed, stream::weights, index);
         const auto specs = layers.weights(index);
         for (const auto& [name, shape, trained] : specs) {
-            const auto fan_in = static_cast<double>(element_count(specs[0].shape)) / static_cast<double>(specs[0].shape[0]);
+            const auto fan_in = static_cast<double>(element_count(specs[0].shape)) /
+                                static_cast<double>(specs[0].shape[0]);
             const double bound = 1 / std::sqrt(fan_in);
             const auto draw = [&, &name = name]() -> double {
                 if (layers[index].kind == kind::batch_norm)
-                    return name.ends_with(".weight") || name.ends_with(".running_var") ? 1 : 0;
+                    return name.ends_with(".weight") || name.ends_with(".running_var")
+                               ? 1
+                               : 0;
                 if (name.ends_with(".alpha"))
                     return bound / 2; // the mean absolute weight
                 if (name.ends_with(".rotate"))
@@ -78,9 +85,11 @@ network combine(const std::vector<network>& members, const std::vector<double>& 
     out.notes.clear();
     layer mixture{ .kind = kind::mixture, .shares = shares };
     for (const network& member : members) {
-        require(member.labels == out.labels && member.normalisation == out.normalisation &&
+        require(member.labels == out.labels &&
+                    member.normalisation == out.normalisation &&
                     member.graph.frame_length() == out.graph.frame_length(),
-                "the members of an ensemble must share labels, frame length and normalisation");
+                "the members of an ensemble must share labels, frame length and "
+                "normalisation");
         const std::string prefix = text("member", mixture.inputs.size() + 1, ".");
         const node shift = out.graph.last();
         for (node index = 1; index <= member.graph.last(); ++index) {

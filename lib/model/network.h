@@ -8,8 +8,8 @@ namespace gr::amc {
 
 //! What is done to a frame before the graph. Gradients pass through it.
 struct normalisation {
-    bool by_rms = false; //!< first divide the frame by its own RMS
-    double mean = 0;     //!< then subtract this from I and Q
+    bool by_rms = false;  //!< first divide the frame by its own RMS
+    double mean = 0;      //!< then subtract this from I and Q
     double deviation = 1; //!< and divide by this
 
     bool operator==(const normalisation&) const = default;

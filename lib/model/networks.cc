@@ -15,26 +15,42 @@ constexpr extent halve = { 1, 2 };
 
 void small(flow x, int classes)
 {
-    const auto conv = [](flow in, const std::string& name, int channels, int kernel, const conv_options& options = {}) {
+    const auto conv = [](flow in, const std::string& name, int channels, int kernel,
+                         const conv_options& options = {}) {
         return in.conv(name, channels, { 1, kernel }, options).norm(name + "_norm");
     };
-    x = conv(x, "stem", 48, 32, { .stride = { 1, 8 }, .padding = borders{ 0, 0, 16, 8 } }).relu();
+    x = conv(x, "stem", 48, 32, { .stride = { 1, 8 }, .padding = borders{ 0, 0, 16, 8 } })
+            .relu();
     for (int unit = 1; unit <= 3; ++unit) {
         if (unit > 1)
-            x = conv(x, text("down", unit), 96, 2, { .stride = halve, .padding = borders{} }).relu();
+            x = conv(x, text("down", unit), 96, 2,
+                     { .stride = halve, .padding = borders{} })
+                    .relu();
         const int channels = x.shape().channels;
-        const flow inner = conv(x, text("unit", unit, "a"), channels, unit == 2 ? 1 : 3).relu();
+        const flow inner =
+            conv(x, text("unit", unit, "a"), channels, unit == 2 ? 1 : 3).relu();
         x = (x + conv(inner, text("unit", unit, "b"), channels, 1)).relu();
     }
     const flow mean = x.mean();
-    mean.concat({ x.deviation() }).dense("hidden", 128, false).norm("hidden_norm").relu().dense("output", classes);
+    mean.concat({ x.deviation() })
+        .dense("hidden", 128, false)
+        .norm("hidden_norm")
+        .relu()
+        .dense("output", classes);
 }
 
 void lightweight(flow x, int classes)
 {
     const conv_options tall = { .padding = borders{ 3, 3, 1, 1 } };
-    x = x.as_image().conv("conv1", 16, { 3, 3 }, tall).norm("bn1").relu().mean_pool({ 3, 2 }, { 3, 2 });
-    x = x.conv("conv2", 32, { 3, 3 }, tall).norm("bn2").relu().mean_pool({ 2, 2 }, { 2, 2 });
+    x = x.as_image()
+            .conv("conv1", 16, { 3, 3 }, tall)
+            .norm("bn1")
+            .relu()
+            .mean_pool({ 3, 2 }, { 3, 2 });
+    x = x.conv("conv2", 32, { 3, 3 }, tall)
+            .norm("bn2")
+            .relu()
+            .mean_pool({ 2, 2 }, { 2, 2 });
     for (int block = 1; block <= 3; ++block) {
         const auto conv = [block](flow in, int index, int channels, extent kernel) {
             return in.conv(text("block", block, "_c", index), channels, kernel)
@@ -43,7 +59,8 @@ void lightweight(flow x, int classes)
         };
         const int wide = 16 << block, narrow = wide / 4;
         x = conv(x, 1, wide, { 1, 1 });
-        x = x + conv(conv(conv(x, 2, narrow, { 3, 1 }), 3, narrow, { 1, 3 }), 4, wide, { 1, 1 });
+        x = x + conv(conv(conv(x, 2, narrow, { 3, 1 }), 3, narrow, { 1, 3 }), 4, wide,
+                     { 1, 1 });
     }
     x.mean().dense("linear1", classes);
 }
@@ -55,21 +72,27 @@ void mcnet(flow x, int classes)
     const auto m_block = [&](flow in, int index) {
         const int step = index % 2 + 1, width = index == 10 ? 2 : 1;
         const auto conv = [&](int part, int channels, extent kernel, int stride) {
-            return in.conv(text("m_block", index, ".conv", part), channels, kernel,
-                           { .stride = { 1, stride }, .bias = true }).relu();
+            return in
+                .conv(text("m_block", index, ".conv", part), channels, kernel,
+                      { .stride = { 1, stride }, .bias = true })
+                .relu();
         };
         in = conv(1, 32, { 1, 1 }, 1);
         flow rows = conv(2, 48 * width, { 3, 1 }, 1);
         rows = step == 2 ? pool(rows) : rows;
-        return rows.concat({ conv(3, 48 * width, { 1, 3 }, step), conv(4, 32 * width, { 1, 1 }, step) });
+        return rows.concat(
+            { conv(3, 48 * width, { 1, 3 }, step), conv(4, 32 * width, { 1, 1 }, step) });
     };
     x = pool(x.as_image().conv("conv1", 64, { 3, 7 }, { .stride = halve }).relu());
-    const flow rows = x.conv("pre_conv1", 32, { 3, 1 }).relu().mean_pool({ 1, 3 }, halve, sides);
+    const flow rows =
+        x.conv("pre_conv1", 32, { 3, 1 }).relu().mean_pool({ 1, 3 }, halve, sides);
     x = rows.concat({ x.conv("pre_conv2", 32, { 1, 3 }, { .stride = halve }).relu() });
-    const flow jump = pool(x.conv("jump_conv1x1", 128, { 1, 1 }, { .stride = halve }).relu());
+    const flow jump =
+        pool(x.conv("jump_conv1x1", 128, { 1, 1 }, { .stride = halve }).relu());
     x = jump + m_block(pool(x), 1);
     for (int index = 2; index <= 9; ++index) {
-        const flow skip = index % 2 == 0 ? x : x.pad({ 0, 0, 1, 0 }).max_pool({ 2, 2 }, halve);
+        const flow skip =
+            index % 2 == 0 ? x : x.pad({ 0, 0, 1, 0 }).max_pool({ 2, 2 }, halve);
         x = skip + m_block(x, index);
     }
     x.concat({ m_block(x, 10) }).mean().dense("linear1", classes).dropout(0.5);
@@ -83,11 +106,21 @@ void hard_tanh_resnet(flow x, int classes, bool binary)
             const std::string block = text("layer", stage, ".", index, ".");
             const int channels = stage == 1 ? 32 : 8 << stage;
             const bool shrinks = stage > 1 && index == 0;
-            const conv_options first = { .stride = shrinks ? extent{ 2, 2 } : extent{ 1, 1 }, .binary = binary };
-            const auto kernel = [](flow in) { return extent{ in.shape().height > 1 ? 3 : 1, 3 }; };
-            const flow skip = shrinks ? x.conv(block + "shortcut.0", channels, { 1, 1 }, first).norm(block + "shortcut.1") : x;
-            x = x.conv(block + "conv1", channels, kernel(x), first).norm(block + "bn1").hard_tanh();
-            x = x.conv(block + "conv2", channels, kernel(x), { .binary = binary }).norm(block + "bn2");
+            const conv_options first = { .stride =
+                                             shrinks ? extent{ 2, 2 } : extent{ 1, 1 },
+                                         .binary = binary };
+            const auto kernel = [](flow in) {
+                return extent{ in.shape().height > 1 ? 3 : 1, 3 };
+            };
+            const flow skip =
+                shrinks ? x.conv(block + "shortcut.0", channels, { 1, 1 }, first)
+                              .norm(block + "shortcut.1")
+                        : x;
+            x = x.conv(block + "conv1", channels, kernel(x), first)
+                    .norm(block + "bn1")
+                    .hard_tanh();
+            x = x.conv(block + "conv2", channels, kernel(x), { .binary = binary })
+                    .norm(block + "bn2");
             x = (skip + x).hard_tanh();
         }
     }
@@ -114,7 +147,10 @@ void rmlresnet(flow x, int classes)
 void vgg10(flow x, int classes)
 {
     for (int i = 1; i <= 7; ++i)
-        x = x.conv(text("conv", i), 64, { 1, 3 }).norm(text("bn", i)).relu().max_pool(halve, halve);
+        x = x.conv(text("conv", i), 64, { 1, 3 })
+                .norm(text("bn", i))
+                .relu()
+                .max_pool(halve, halve);
     for (int i = 1; i <= 2; ++i)
         x = x.dense(text("dense", i), 128, false).norm(text("dense_bn", i)).relu();
     x.dense("output", classes);
@@ -126,10 +162,13 @@ void bacalhaunet(flow x, int classes)
     constexpr std::array kernels = { 27, 21, 15, 9, 9 };
     for (int i = 0; i < 5; ++i) {
         const int channels = x.shape().channels, stride = 2 - i % 2;
-        const flow y = x.conv(text("depth", i), channels, { 1, kernels[i] }, { .stride = { 1, stride }, .groups = channels })
-                           .norm(text("depth_bn", i)).relu()
+        const flow y = x.conv(text("depth", i), channels, { 1, kernels[i] },
+                              { .stride = { 1, stride }, .groups = channels })
+                           .norm(text("depth_bn", i))
+                           .relu()
                            .conv(text("point", i), i < 2 ? 24 : 48, { 1, 1 })
-                           .norm(text("point_bn", i)).relu();
+                           .norm(text("point_bn", i))
+                           .relu();
         x = stride == 1 ? x + y : y;
     }
     x.max_pool({ 1, x.shape().width }, { 1, 1 }).dense("output", classes);

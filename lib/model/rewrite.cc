@@ -13,7 +13,8 @@ void fold(const channel_affine& norm, layer& conv, array_map& weights)
     auto& filters = weights.at(conv.name + ".weight").values;
     const size_t channels = norm.scale.size(), each = filters.size() / channels;
     if (!std::exchange(conv.bias, true))
-        weights[conv.name + ".bias"] = { { conv.shape.channels }, std::vector<float>(channels) };
+        weights[conv.name + ".bias"] = { { conv.shape.channels },
+                                         std::vector<float>(channels) };
     auto& bias = weights.at(conv.name + ".bias").values;
     for (size_t i = 0; i < filters.size(); ++i)
         filters[i] *= norm.scale[i / each];
@@ -25,12 +26,14 @@ void drop_idle_rows(layer& conv, int input_height, array& filters)
 {
     auto& [top, bottom, left, right] = conv.padding;
     const int travel = (conv.shape.height - 1) * conv.stride[0];
-    const int first = std::max(0, top - travel), end = std::min(conv.kernel[0], top + input_height);
+    const int first = std::max(0, top - travel),
+              end = std::min(conv.kernel[0], top + input_height);
     if (first >= end || end - first == conv.kernel[0])
         return;
     std::vector<float> kept;
     for (size_t i = 0; i < filters.values.size(); ++i)
-        if (const auto row = static_cast<int>(i / conv.kernel[1] % conv.kernel[0]); row >= first && row < end)
+        if (const auto row = static_cast<int>(i / conv.kernel[1] % conv.kernel[0]);
+            row >= first && row < end)
             kept.push_back(filters.values[i]);
     bottom = std::max(0, bottom - (conv.kernel[0] - end));
     top -= first;
@@ -42,7 +45,9 @@ void drop_idle_rows(layer& conv, int input_height, array& filters)
 
 channel_affine as_affine(const layer& norm, const array_map& weights)
 {
-    const auto part = [&](const char* name) -> const std::vector<float>& { return weights.at(norm.name + name).values; };
+    const auto part = [&](const char* name) -> const std::vector<float>& {
+        return weights.at(norm.name + name).values;
+    };
     channel_affine out{ part(".weight"), part(".bias") };
     const auto &mean = part(".running_mean"), &variance = part(".running_var");
     for (size_t c = 0; c < out.scale.size(); ++c) {
@@ -71,10 +76,12 @@ network simplify(const network& net)
         // Layers may share a name, and so weights; here each gets its own.
         const std::string name = std::to_string(index);
         for (const auto& spec : net.graph.weights(index))
-            out.weights[name + spec.name.substr(l.name.size())] = net.weights.at(spec.name);
+            out.weights[name + spec.name.substr(l.name.size())] =
+                net.weights.at(spec.name);
         l.name = name;
         if (l.kind == kind::conv && !l.binary) {
-            drop_idle_rows(l, out.graph[l.inputs[0]].shape.height, out.weights.at(name + ".weight"));
+            drop_idle_rows(l, out.graph[l.inputs[0]].shape.height,
+                           out.weights.at(name + ".weight"));
             const auto& next = readers[index];
             if (next.size() == 1 && net.graph[next[0]].kind == kind::batch_norm) {
                 fold(as_affine(net.graph[next[0]], net.weights), l, out.weights);

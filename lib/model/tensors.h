@@ -14,7 +14,8 @@ using tensor_map = std::map<std::string, Tensor>;
 //! Frames as [count, length, 2] floats. It shares their memory, and must not be written.
 inline Tensor view_frames(const gr_complex* frames, int64_t count, int64_t length)
 {
-    return at::from_blob(const_cast<gr_complex*>(frames), { count, length, 2 }, at::kFloat);
+    return at::from_blob(const_cast<gr_complex*>(frames), { count, length, 2 },
+                         at::kFloat);
 }
 
 template <class Value>
@@ -26,7 +27,8 @@ Tensor to_tensor(const std::vector<Value>& values, at::Device device)
 template <class Value>
 std::vector<Value> to_vector(const Tensor& values)
 {
-    const Tensor host = values.detach().to(at::kCPU, c10::CppTypeToScalarType<Value>::value).contiguous();
+    const Tensor host =
+        values.detach().to(at::kCPU, c10::CppTypeToScalarType<Value>::value).contiguous();
     return { host.const_data_ptr<Value>(), host.const_data_ptr<Value>() + host.numel() };
 }
 
@@ -44,7 +46,10 @@ inline array to_array(const Tensor& values)
 inline Tensor rows_where(const Tensor& mask) { return mask.nonzero().flatten(); }
 
 //! Shapes one value for each frame so that it multiplies frames.
-inline Tensor per_frame(const Tensor& values) { return values.unsqueeze(-1).unsqueeze(-1); }
+inline Tensor per_frame(const Tensor& values)
+{
+    return values.unsqueeze(-1).unsqueeze(-1);
+}
 
 //! The largest magnitude in each frame; NaN if the frame holds one.
 inline Tensor peak(const Tensor& frames) { return frames.abs().amax({ -2, -1 }); }
@@ -52,7 +57,9 @@ inline Tensor peak(const Tensor& frames) { return frames.abs().amax({ -2, -1 });
 //! The L2 norm of each frame. Doubles hold the square of any float.
 inline Tensor length(const Tensor& frames)
 {
-    return at::linalg_vector_norm(frames, 2, at::IntArrayRef{ -2, -1 }, false, at::kDouble).to(at::kFloat);
+    return at::linalg_vector_norm(frames, 2, at::IntArrayRef{ -2, -1 }, false,
+                                  at::kDouble)
+        .to(at::kFloat);
 }
 
 //! False for frames that are NaN, infinite or all zero.

@@ -19,10 +19,12 @@ int64_t chunk_size(const graph& layers, at::Device device)
     for (const layer& l : layers.layers())
         widest = std::max(widest, l.shape.size());
     const int64_t room = device.is_cuda() ? 1 << 26 : 1 << 19;
-    return static_cast<int64_t>(std::bit_floor<uint64_t>(std::clamp<int64_t>(room / widest, 2, 8192)));
+    return static_cast<int64_t>(
+        std::bit_floor<uint64_t>(std::clamp<int64_t>(room / widest, 2, 8192)));
 }
 
-//! cuDNN plans each new shape, so a GPU sees only a few batch sizes: the last row repeats.
+//! cuDNN plans each new shape, so a GPU sees only a few batch sizes: the last row
+//! repeats.
 Tensor round_up(const Tensor& rows)
 {
     const int64_t count = rows.size(0);
@@ -38,15 +40,17 @@ Tensor round_up(const Tensor& rows)
 Tensor slope(const Tensor& logits, const Tensor& classes, loss which)
 {
     const Tensor others = logits.scatter(1, classes, -INFINITY);
-    const Tensor pull = which == loss::cross_entropy
-                            ? others.softmax(1)
-                            : at::zeros_like(others).scatter_(1, others.argmax(1, true), 1);
+    const Tensor pull =
+        which == loss::cross_entropy
+            ? others.softmax(1)
+            : at::zeros_like(others).scatter_(1, others.argmax(1, true), 1);
     return pull.scatter(1, classes, -1);
 }
 
 } // namespace
 
-torch_executor::torch_executor(network net, tensor_map weights, at::Device device, at::ScalarType type, int threads)
+torch_executor::torch_executor(
+    network net, tensor_map weights, at::Device device, at::ScalarType type, int threads)
     : d_network(std::move(net)),
       d_weights(std::move(weights)),
       d_type(type),
@@ -62,12 +66,14 @@ Tensor torch_executor::logits(const Tensor& frames)
     std::vector<Tensor> parts;
     for (const Tensor& chunk : frames.split(d_chunk)) {
         interrupt_point();
-        parts.push_back(forward(d_network, d_weights, round_up(chunk), d_type).narrow(0, 0, chunk.size(0)));
+        parts.push_back(forward(d_network, d_weights, round_up(chunk), d_type)
+                            .narrow(0, 0, chunk.size(0)));
     }
     return at::cat(parts).masked_fill_(~usable(frames).unsqueeze(1), NAN);
 }
 
-gradients torch_executor::differentiate(const Tensor& frames, const Tensor& classes, loss which)
+gradients
+torch_executor::differentiate(const Tensor& frames, const Tensor& classes, loss which)
 {
     const torch_scope scope(d_threads, /*gradients=*/true);
     const true_float32 exact(frames.is_cuda() && d_type == at::kFloat);
@@ -78,14 +84,16 @@ gradients torch_executor::differentiate(const Tensor& frames, const Tensor& clas
                          frames.new_empty({ total, chosen, frames.size(1), 2 }) };
     for (int64_t first = 0; first < total; first += d_chunk) {
         const int64_t count = std::min(d_chunk, total - first);
-        const Tensor x = round_up(frames.narrow(0, first, count)).detach().requires_grad_();
+        const Tensor x =
+            round_up(frames.narrow(0, first, count)).detach().requires_grad_();
         const Tensor aims = round_up(classes.narrow(0, first, count));
         const Tensor z = forward(d_network, d_weights, x, d_type);
         out.logits.narrow(0, first, count).copy_(z.detach().narrow(0, 0, count));
         for (int64_t i = 0; i < chosen; ++i) {
             interrupt_point();
             const Tensor seed = slope(z.detach(), aims.narrow(1, i, 1), which) * lift;
-            const Tensor g = torch::autograd::grad({ z }, { x }, { seed }, i + 1 < chosen)[0];
+            const Tensor g =
+                torch::autograd::grad({ z }, { x }, { seed }, i + 1 < chosen)[0];
             Tensor place = out.input.narrow(0, first, count).select(1, i);
             at::div_out(place, g.narrow(0, 0, count), lift);
         }

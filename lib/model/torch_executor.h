@@ -11,10 +11,15 @@ class torch_executor : public executor
 {
 public:
     //! It reads `weights` afresh on each call, so it can follow a training run.
-    torch_executor(network net, tensor_map weights, at::Device device, at::ScalarType type, int threads);
+    torch_executor(network net,
+                   tensor_map weights,
+                   at::Device device,
+                   at::ScalarType type,
+                   int threads);
 
     Tensor logits(const Tensor& frames) override;
-    gradients differentiate(const Tensor& frames, const Tensor& classes, loss which) override;
+    gradients
+    differentiate(const Tensor& frames, const Tensor& classes, loss which) override;
 
 private:
     network d_network;

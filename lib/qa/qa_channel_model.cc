@@ -15,9 +15,13 @@ class qa_channel_model : public CppUnit::TestFixture
         random_stream random(1, stream::frame);
         for (uint64_t trial = 0; trial < 40; ++trial) {
             const double ppm = trial % 2 == 0 ? 0 : random.uniform(-1e5, 1e5);
-            channel_model channel({ .carrier_offset = random.uniform(-0.5, 0.5), .sample_rate_offset_ppm = ppm,
-                                    .fading = "rayleigh", .doppler = std::pow(10, random.uniform(-6, -1)),
-                                    .delays = { random.uniform(0, 3), random.uniform(0, 3000) }, .seed = trial });
+            channel_model channel(
+                { .carrier_offset = random.uniform(-0.5, 0.5),
+                  .sample_rate_offset_ppm = ppm,
+                  .fading = "rayleigh",
+                  .doppler = std::pow(10, random.uniform(-6, -1)),
+                  .delays = { random.uniform(0, 3), random.uniform(0, 3000) },
+                  .seed = trial });
             std::vector<gr_complex> in(1 + random.below(5000)), whole, pieces;
             random.gaussian(in, 1);
             channel.push(in, whole);
@@ -28,7 +32,9 @@ class qa_channel_model : public CppUnit::TestFixture
             }
             channel.flush(pieces);
             CPPUNIT_ASSERT(whole == pieces);
-            CPPUNIT_ASSERT_EQUAL(std::ceil(static_cast<double>(in.size()) * (1 + ppm * 1e-6)), static_cast<double>(whole.size()));
+            CPPUNIT_ASSERT_EQUAL(
+                std::ceil(static_cast<double>(in.size()) * (1 + ppm * 1e-6)),
+                static_cast<double>(whole.size()));
         }
     }
 

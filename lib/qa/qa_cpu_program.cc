@@ -20,10 +20,12 @@ class qa_cpu_program : public CppUnit::TestFixture
     CPPUNIT_TEST_SUITE_END();
 
     //! The logits, and the gradient of the first of them.
-    static std::array<std::vector<float>, 2> run(const network& net, const cpu::kernel_set& kernels, bool rounds)
+    static std::array<std::vector<float>, 2>
+    run(const network& net, const cpu::kernel_set& kernels, bool rounds)
     {
         const cpu::program code = cpu::compile(net, kernels, rounds);
-        cpu::workspace lean(code, net.normalisation, false), full(code, net.normalisation, true);
+        cpu::workspace lean(code, net.normalisation, false),
+            full(code, net.normalisation, true);
         std::vector<gr_complex> frame(1024);
         std::vector<float> gradient(2048);
         std::span<const float> logits;
@@ -37,7 +39,8 @@ class qa_cpu_program : public CppUnit::TestFixture
         return { std::vector(logits.begin(), logits.end()), gradient };
     }
 
-    static double relative_error(const std::vector<float>& found, const std::vector<float>& right)
+    static double relative_error(const std::vector<float>& found,
+                                 const std::vector<float>& right)
     {
         double error = 0, size = 0;
         for (size_t i = 0; i < right.size(); ++i)
@@ -49,20 +52,25 @@ class qa_cpu_program : public CppUnit::TestFixture
     {
         auto sets = cpu::usable_kernels();
         sets.push_back(&cpu::emulated_kernels);
-        for (const std::string name : { "small", "mcnet", "lightweight", "lresnet", "rmlresnet", "bacalhaunet" }) {
+        for (const std::string name :
+             { "small", "mcnet", "lightweight", "lresnet", "rmlresnet", "bacalhaunet" }) {
             const network net = simplify(make_network(name, radioml_profile(), 1));
             const auto right = run(net, *sets[0], false);
             for (const cpu::kernel_set* set : std::span(sets).subspan(1)) {
                 const std::string what = name + " on " + set->name;
                 const auto found = run(net, *set, false);
-                CPPUNIT_ASSERT_DOUBLES_EQUAL_MESSAGE(what, 0, relative_error(found[0], right[0]), 1e-5);
-                CPPUNIT_ASSERT_DOUBLES_EQUAL_MESSAGE(what, 0, relative_error(found[1], right[1]), 5e-3);
+                CPPUNIT_ASSERT_DOUBLES_EQUAL_MESSAGE(
+                    what, 0, relative_error(found[0], right[0]), 1e-5);
+                CPPUNIT_ASSERT_DOUBLES_EQUAL_MESSAGE(
+                    what, 0, relative_error(found[1], right[1]), 5e-3);
                 if (!set->has_pairs)
                     continue;
                 const auto rounded = run(net, *set, true);
                 CPPUNIT_ASSERT_MESSAGE(what, rounded[1] != found[1]);
-                CPPUNIT_ASSERT_DOUBLES_EQUAL_MESSAGE(what, 0, relative_error(rounded[0], right[0]), 0.01);
-                CPPUNIT_ASSERT_DOUBLES_EQUAL_MESSAGE(what, 0, relative_error(rounded[1], right[1]), 0.25);
+                CPPUNIT_ASSERT_DOUBLES_EQUAL_MESSAGE(
+                    what, 0, relative_error(rounded[0], right[0]), 0.01);
+                CPPUNIT_ASSERT_DOUBLES_EQUAL_MESSAGE(
+                    what, 0, relative_error(rounded[1], right[1]), 0.25);
             }
         }
     }

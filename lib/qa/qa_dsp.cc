@@ -22,7 +22,8 @@ class qa_dsp : public CppUnit::TestFixture
         random_stream random(1, stream::frame);
         for (int trial = 0; trial < 50; ++trial) {
             const int stride = 1 + trial % 2;
-            std::vector<float> taps(1 + random.below(20)), out(random.below(200)), in(240);
+            std::vector<float> taps(1 + random.below(20)), out(random.below(200)),
+                in(240);
             for (auto* values : { &taps, &in })
                 for (float& value : *values)
                     value = static_cast<float>(random.normal());
@@ -43,21 +44,28 @@ class qa_dsp : public CppUnit::TestFixture
                 const auto taps = interpolator(fraction);
                 std::complex<double> gain;
                 for (int k = 0; k < interpolator_length; ++k)
-                    gain += 1.0 * taps[k] * std::polar(1.0, 2 * std::numbers::pi * frequency * (k - interpolator_lead - fraction));
+                    gain += 1.0 * taps[k] *
+                            std::polar(1.0, 2 * std::numbers::pi * frequency *
+                                                (k - interpolator_lead - fraction));
                 CPPUNIT_ASSERT_DOUBLES_EQUAL(0, std::abs(gain - 1.0), 1e-3);
             }
     }
 
     void mean_power_skips_what_is_not_finite()
     {
-        CPPUNIT_ASSERT_EQUAL(13.0, mean_power(std::vector<gr_complex>{ { 3, 4 }, { NAN, 0 }, { 0, 1 }, { 0, INFINITY } }));
-        CPPUNIT_ASSERT_DOUBLES_EQUAL(1, mean_power(std::vector<gr_complex>{ 1e-30F }) * 1e60, 1e-6);
+        CPPUNIT_ASSERT_EQUAL(13.0,
+                             mean_power(std::vector<gr_complex>{
+                                 { 3, 4 }, { NAN, 0 }, { 0, 1 }, { 0, INFINITY } }));
+        CPPUNIT_ASSERT_DOUBLES_EQUAL(
+            1, mean_power(std::vector<gr_complex>{ 1e-30F }) * 1e60, 1e-6);
         CPPUNIT_ASSERT_EQUAL(0.0, mean_power({}));
     }
 
     void constellations_have_their_order()
     {
-        for (const std::string label : { "4ASK", "8ASK", "8PSK", "16PSK", "32PSK", "16APSK", "32APSK", "64APSK", "128APSK", "16QAM", "32QAM", "64QAM", "128QAM", "256QAM" }) {
+        for (const std::string label :
+             { "4ASK", "8ASK", "8PSK", "16PSK", "32PSK", "16APSK", "32APSK", "64APSK",
+               "128APSK", "16QAM", "32QAM", "64QAM", "128QAM", "256QAM" }) {
             std::set<std::pair<float, float>> points;
             for (const gr_complex point : constellation(label))
                 points.emplace(point.real(), point.imag());

@@ -20,7 +20,9 @@ class qa_parallel : public CppUnit::TestFixture
         for (int count = 0; count < 300; ++count) {
             const int threads = 1 + count % 5;
             std::vector<std::atomic<int>> done(count);
-            parallel_for(threads, count, [&](int64_t item, int worker) { done[item] += worker < threads ? 1 : 2; });
+            parallel_for(threads, count, [&](int64_t item, int worker) {
+                done[item] += worker < threads ? 1 : 2;
+            });
             for (const auto& times : done)
                 CPPUNIT_ASSERT_EQUAL(1, times.load());
         }

@@ -17,20 +17,36 @@ class qa_tally : public CppUnit::TestFixture
     void each_status_counts_as_defined()
     {
         tally counts({ "a", "b" });
-        CPPUNIT_ASSERT(nlohmann::json::parse(counts.summary())["average_robustness"].is_null());
-        counts.add({ .truth = 0, .clean = 0, .attacked = 1, .psr_db = -30, .peak_ratio = 0.1, .budget_ratio = 0.5 });
-        counts.add({ .truth = 0, .clean = 0, .attacked = 0, .psr_db = -20, .budget_ratio = 0.5 });
+        CPPUNIT_ASSERT(
+            nlohmann::json::parse(counts.summary())["average_robustness"].is_null());
+        counts.add({ .truth = 0,
+                     .clean = 0,
+                     .attacked = 1,
+                     .psr_db = -30,
+                     .peak_ratio = 0.1,
+                     .budget_ratio = 0.5 });
+        counts.add({ .truth = 0,
+                     .clean = 0,
+                     .attacked = 0,
+                     .psr_db = -20,
+                     .budget_ratio = 0.5 });
         counts.add({ .truth = 0, .clean = 1, .attacked = 1, .budget_ratio = 0.5 });
-        counts.add({ .truth = 1, .clean = 1, .attacked = 1, .no_gradient = true, .budget_ratio = 0.5 });
+        counts.add({ .truth = 1,
+                     .clean = 1,
+                     .attacked = 1,
+                     .no_gradient = true,
+                     .budget_ratio = 0.5 });
         counts.add({ .truth = 1 });
         const auto summary = nlohmann::json::parse(counts.summary());
         for (const char* name : status_names)
             CPPUNIT_ASSERT_EQUAL(1, summary[name].get<int>());
-        CPPUNIT_ASSERT_DOUBLES_EQUAL((0.1 + 0.5 + 0) / 3, summary["average_robustness"].get<double>(), 1e-12);
+        CPPUNIT_ASSERT_DOUBLES_EQUAL((0.1 + 0.5 + 0) / 3,
+                                     summary["average_robustness"].get<double>(), 1e-12);
         CPPUNIT_ASSERT_EQUAL(-25.0, summary["median_psr_db"].get<double>());
         CPPUNIT_ASSERT_EQUAL(0.75, summary["clean_accuracy"].get<double>());
         CPPUNIT_ASSERT_EQUAL(0.5, summary["attacked_accuracy"].get<double>());
-        CPPUNIT_ASSERT_EQUAL(std::string("[[1,2],[0,1]]"), summary["confusion"]["attacked"].dump());
+        CPPUNIT_ASSERT_EQUAL(std::string("[[1,2],[0,1]]"),
+                             summary["confusion"]["attacked"].dump());
     }
 
     void an_l2_budget_counts_as_a_sign_step()

@@ -14,7 +14,8 @@ inline void assert_refused(const std::string& cause, const std::function<void()>
     try {
         work();
     } catch (const std::invalid_argument& error) {
-        CPPUNIT_ASSERT_MESSAGE(error.what(), std::string(error.what()).find(cause) != std::string::npos);
+        CPPUNIT_ASSERT_MESSAGE(error.what(), std::string(error.what()).find(cause) !=
+                                                 std::string::npos);
         return;
     }
     CPPUNIT_FAIL("nothing was refused for: " + cause);

@@ -30,20 +30,23 @@ const phase_table& interpolators()
 }
 
 //! Reads `in` at the times start, start + step, and so on.
-AMC_SIMD_CLONES void resample(const gr_complex* in, double start, double step, std::span<gr_complex> out)
+AMC_SIMD_CLONES void
+resample(const gr_complex* in, double start, double step, std::span<gr_complex> out)
 {
     const phase_table& table = interpolators();
     for (int n = 0; n < std::ssize(out); ++n) {
         const double time = start + step * n;
         const int whole = static_cast<int>(time);
-        const auto& taps = table[static_cast<int>(std::nearbyint((time - whole) * phases))];
+        const auto& taps =
+            table[static_cast<int>(std::nearbyint((time - whole) * phases))];
         const float* window = reals(in + whole - interpolator_lead);
         float sums[8];
 #pragma omp simd
         for (int i = 0; i < 8; ++i)
             sums[i] = taps[i] * window[i] + taps[i + 8] * window[i + 8] +
                       taps[i + 16] * window[i + 16] + taps[i + 24] * window[i + 24];
-        out[n] = { sums[0] + sums[2] + sums[4] + sums[6], sums[1] + sums[3] + sums[5] + sums[7] };
+        out[n] = { sums[0] + sums[2] + sums[4] + sums[6],
+                   sums[1] + sums[3] + sums[5] + sums[7] };
     }
 }
 
@@ -62,8 +65,10 @@ channel_model::channel_model(const channel_options& options)
     if (options.noise_power)
         set_noise_power(*options.noise_power);
     const double signal_power = options.signal_power.value_or(1);
-    require(signal_power > 0 && std::isfinite(signal_power), "signal_power is ", signal_power, ": give a power above 0");
-    require(std::abs(options.carrier_offset) <= 0.5, "carrier_offset is ", options.carrier_offset,
+    require(signal_power > 0 && std::isfinite(signal_power), "signal_power is ",
+            signal_power, ": give a power above 0");
+    require(std::abs(options.carrier_offset) <= 0.5, "carrier_offset is ",
+            options.carrier_offset,
             ": give -0.5 to 0.5 cycles a sample (hertz over the sample rate)");
     require(std::abs(options.sample_rate_offset_ppm) <= 1e5, "sample_rate_offset_ppm is ",
             options.sample_rate_offset_ppm, ": give -100000 to 100000");
@@ -78,7 +83,8 @@ void channel_model::set_snr_db(double snr_db)
 
 void channel_model::set_noise_power(double noise_power)
 {
-    require(noise_power >= 0 && std::isfinite(noise_power), "noise_power is ", noise_power, ": give a power of 0 or more");
+    require(noise_power >= 0 && std::isfinite(noise_power), "noise_power is ",
+            noise_power, ": give a power of 0 or more");
     d_options.noise_power = noise_power;
 }
 
@@ -89,7 +95,8 @@ int64_t channel_model::outputs_before(int64_t input) const
 
 int64_t channel_model::distance_to(int64_t later) const
 {
-    const auto input = static_cast<double>(d_first + std::ssize(d_waiting) - d_behind + later);
+    const auto input =
+        static_cast<double>(d_first + std::ssize(d_waiting) - d_behind + later);
     return static_cast<int64_t>(input * d_ratio) - outputs_before(d_first);
 }
 
@@ -104,17 +111,22 @@ void channel_model::emit(const gr_complex* in, int count, std::vector<gr_complex
     } else {
         d_scratch.resize(count + 2 * d_margin);
         d_paths.apply(in - d_margin, d_first - d_margin, d_scratch);
-        const double start = static_cast<double>(first) / d_ratio - static_cast<double>(d_first);
+        const double start =
+            static_cast<double>(first) / d_ratio - static_cast<double>(d_first);
         resample(d_scratch.data(), start + d_margin, 1 / d_ratio, y);
     }
     if (const double offset = d_options.carrier_offset; offset != 0)
         rotate(y, std::fmod(offset * static_cast<double>(first), 1), offset);
 
-    const double signal_power = d_options.signal_power ? *d_options.signal_power : mean_power({ in, static_cast<size_t>(count) });
-    const double noise_power = d_options.noise_power.value_or(signal_power / from_db(d_options.snr_db));
+    const double signal_power = d_options.signal_power
+                                    ? *d_options.signal_power
+                                    : mean_power({ in, static_cast<size_t>(count) });
+    const double noise_power =
+        d_options.noise_power.value_or(signal_power / from_db(d_options.snr_db));
     if (noise_power > 0) {
         d_scratch.resize(made);
-        random_stream(d_options.seed, stream::channel_noise, d_first / run).gaussian(d_scratch, noise_power);
+        random_stream(d_options.seed, stream::channel_noise, d_first / run)
+            .gaussian(d_scratch, noise_power);
         volk_32fc_x2_add_32fc_u(y.data(), y.data(), d_scratch.data(), made);
     }
     d_first += count;

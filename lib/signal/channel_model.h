@@ -38,8 +38,9 @@ private:
     int d_margin;   //!< faded samples that resampling reads on each side of a run
     int d_behind, d_ahead;
 
-    std::vector<gr_complex> d_waiting; //!< d_behind old samples, then the unprocessed ones
-    int64_t d_first = 0;               //!< the number of the first unprocessed sample
+    std::vector<gr_complex>
+        d_waiting;       //!< d_behind old samples, then the unprocessed ones
+    int64_t d_first = 0; //!< the number of the first unprocessed sample
     std::vector<gr_complex> d_scratch;
 };
 

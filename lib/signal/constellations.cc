@@ -24,7 +24,8 @@ points rings(std::initializer_list<std::pair<int, double>> layout)
     points out;
     for (const auto& [count, radius] : layout)
         for (int i = 0; i < count; ++i)
-            out.emplace_back(std::polar(radius, 2 * std::numbers::pi * (i + 0.5) / count));
+            out.emplace_back(
+                std::polar(radius, 2 * std::numbers::pi * (i + 0.5) / count));
     return out;
 }
 
@@ -57,8 +58,12 @@ const std::vector<gr_complex>& constellation(const std::string& label)
         { "16APSK", rings({ { 4, 1 }, { 12, 2.57 } }) },
         { "32APSK", rings({ { 4, 1 }, { 12, 2.53 }, { 16, 4.3 } }) },
         { "64APSK", rings({ { 4, 1 }, { 12, 2.4 }, { 20, 4.3 }, { 28, 7 } }) },
-        { "128APSK",
-          rings({ { 16, 1 }, { 16, 1.715 }, { 16, 2.118 }, { 16, 2.681 }, { 16, 2.75 }, { 48, 3.819 } }) },
+        { "128APSK", rings({ { 16, 1 },
+                             { 16, 1.715 },
+                             { 16, 2.118 },
+                             { 16, 2.681 },
+                             { 16, 2.75 },
+                             { 48, 3.819 } }) },
         { "16QAM", grid(4) },
         { "32QAM", grid(6, 1) },
         { "64QAM", grid(8) },

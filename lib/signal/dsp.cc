@@ -62,11 +62,11 @@ void rotate(std::span<gr_complex> samples, double turns, double frequency)
     auto phase = gr_complex(std::polar(1.0, 2 * std::numbers::pi * turns));
     const auto step = gr_complex(std::polar(1.0, 2 * std::numbers::pi * frequency));
 #if VOLK_VERSION >= 030100
-    volk_32fc_s32fc_x2_rotator2_32fc_u(
-        samples.data(), samples.data(), &step, &phase, samples.size());
+    volk_32fc_s32fc_x2_rotator2_32fc_u(samples.data(), samples.data(), &step, &phase,
+                                       samples.size());
 #else
-    volk_32fc_s32fc_x2_rotator_32fc_u(
-        samples.data(), samples.data(), step, &phase, samples.size());
+    volk_32fc_s32fc_x2_rotator_32fc_u(samples.data(), samples.data(), step, &phase,
+                                      samples.size());
 #endif
 }
 

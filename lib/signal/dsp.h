@@ -21,7 +21,10 @@ inline const float* reals(const gr_complex* samples)
  * out[i] = sum of taps[k] in[i + k stride]. A stride of 2 filters complex samples.
  * It is vectorised across outputs: GNU Radio's kernel calls VOLK once for each.
  */
-void correlate(const float* in, std::span<const float> taps, std::span<float> out, int stride = 1);
+void correlate(const float* in,
+               std::span<const float> taps,
+               std::span<float> out,
+               int stride = 1);
 
 //! The mean power of the finite samples; 0 if there are none.
 double mean_power(std::span<const gr_complex> samples);

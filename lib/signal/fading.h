@@ -9,11 +9,15 @@
 
 namespace gr::amc {
 
-//! One path's gain: a function of time alone, with the Doppler spectrum of Clarke's model.
+//! One path's gain: a function of time alone, with the Doppler spectrum of Clarke's
+//! model.
 class path_gain
 {
 public:
-    path_gain(double steady_power, double scattered_power, double doppler, random_stream random);
+    path_gain(double steady_power,
+              double scattered_power,
+              double doppler,
+              random_stream random);
 
     //! The gain at samples `first` onwards.
     void evaluate(int64_t first, std::span<gr_complex> out) const;

@@ -11,11 +11,17 @@ namespace gr::amc {
 void noise_level::validate() const
 {
     require(!(snr_db && snr_label), "give snr_db or snr_label, not both");
-    require(snr_db.value_or(0) > -200, "snr_db is ", snr_db.value_or(0), ": it must be above -200");
-    require(snr_label.value_or(0) > -100, "snr_label is ", snr_label.value_or(0), ": it must be above -100");
+    require(snr_db.value_or(0) > -200, "snr_db is ", snr_db.value_or(0),
+            ": it must be above -200");
+    require(snr_label.value_or(0) > -100, "snr_label is ", snr_label.value_or(0),
+            ": it must be above -100");
 }
 
-double profile::frame(int label, const noise_level& noise, uint64_t seed, uint64_t index, gr_complex* out) const
+double profile::frame(int label,
+                      const noise_level& noise,
+                      uint64_t seed,
+                      uint64_t index,
+                      gr_complex* out) const
 {
     random_stream random(seed, stream::frame, index);
     return make(labels.at(label), noise, random, out);

@@ -26,10 +26,17 @@ struct profile {
     //! The deviation of I and Q over all classes and SNRs.
     double deviation;
     //! Fills one frame, and returns its true SNR in dB.
-    double (*make)(const std::string& label, const noise_level&, random_stream&, gr_complex* out);
+    double (*make)(const std::string& label,
+                   const noise_level&,
+                   random_stream&,
+                   gr_complex* out);
 
     //! Frame number `index` of the sequence that `seed` names.
-    double frame(int label, const noise_level& noise, uint64_t seed, uint64_t index, gr_complex* out) const;
+    double frame(int label,
+                 const noise_level& noise,
+                 uint64_t seed,
+                 uint64_t index,
+                 gr_complex* out) const;
 
     //! The indices of the named classes; of all, if none is named.
     std::vector<int> indices(const std::vector<std::string>& classes) const;

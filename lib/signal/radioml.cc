@@ -48,7 +48,8 @@ taps low_pass(int count, double cutoff)
 {
     taps out = fft::window::hamming(count);
     for (int k = 0; k < count; ++k)
-        out[k] *= static_cast<float>(2 * cutoff * sinc(2 * cutoff * (k - (count - 1) / 2.0)));
+        out[k] *=
+            static_cast<float>(2 * cutoff * sinc(2 * cutoff * (k - (count - 1) / 2.0)));
     return out;
 }
 
@@ -99,7 +100,10 @@ AMC_SIMD_CLONES void shape(const symbols& in, const taps& pulse, rail& out)
     }
 }
 
-void keyed(const std::vector<gr_complex>& points, const taps& pulse, random_stream& random, baseband& out)
+void keyed(const std::vector<gr_complex>& points,
+           const taps& pulse,
+           random_stream& random,
+           baseband& out)
 {
     symbols i, q;
     for (size_t k = 0; k < i.size(); ++k) {
@@ -160,7 +164,8 @@ void gmsk(random_stream& random, baseband& out)
         taps gauss;
         for (int k = -2 * sps; k <= 2 * sps; ++k)
             gauss.push_back(static_cast<float>(std::exp2(
-                -2 * std::pow(std::numbers::pi * 0.35 * k / sps / std::numbers::ln2, 2))));
+                -2 *
+                std::pow(std::numbers::pi * 0.35 * k / sps / std::numbers::ln2, 2))));
         const float sum = std::accumulate(gauss.begin(), gauss.end(), 0.F);
         return convolve(gauss, taps(sps, index / 2 / sps / sum));
     }();
@@ -219,7 +224,10 @@ double variance(std::span<const gr_complex> samples)
            std::norm(std::complex<double>(sum) / static_cast<double>(samples.size()));
 }
 
-double make(const std::string& label, const noise_level& level, random_stream& random, gr_complex* out)
+double make(const std::string& label,
+            const noise_level& level,
+            random_stream& random,
+            gr_complex* out)
 {
     baseband signal;
     modulate(label, random, signal);
@@ -234,7 +242,8 @@ double make(const std::string& label, const noise_level& level, random_stream& r
     if (level.snr_db) {
         noise_power = power / from_db(*level.snr_db);
     } else if (level.snr_label) {
-        const double reference = label.starts_with("AM-SSB") ? mean_power(x) : variance(x);
+        const double reference =
+            label.starts_with("AM-SSB") ? mean_power(x) : variance(x);
         noise_power = reference / from_db(2 * *level.snr_label + 0.8);
     }
     if (noise_power > 0) {
@@ -253,9 +262,11 @@ const profile& radioml_profile()
 {
     static const profile radioml = {
         .name = "radioml",
-        .labels = { "OOK", "4ASK", "8ASK", "BPSK", "QPSK", "8PSK", "16PSK", "32PSK", "16APSK",
-                    "32APSK", "64APSK", "128APSK", "16QAM", "32QAM", "64QAM", "128QAM", "256QAM",
-                    "AM-SSB-WC", "AM-SSB-SC", "AM-DSB-WC", "AM-DSB-SC", "FM", "GMSK", "OQPSK" },
+        .labels = { "OOK",       "4ASK",    "8ASK",      "BPSK",      "QPSK",
+                    "8PSK",      "16PSK",   "32PSK",     "16APSK",    "32APSK",
+                    "64APSK",    "128APSK", "16QAM",     "32QAM",     "64QAM",
+                    "128QAM",    "256QAM",  "AM-SSB-WC", "AM-SSB-SC", "AM-DSB-WC",
+                    "AM-DSB-SC", "FM",      "GMSK",      "OQPSK" },
         .frame_length = length,
         .samples_per_symbol = sps,
         .deviation = 1.5,

@@ -39,7 +39,8 @@ AMC_SIMD_CLONES void draw_bits(generators& state, uint32_t* __restrict bits)
 }
 
 //! Box and Muller's transform, with series in place of libm so that it vectorises.
-AMC_SIMD_CLONES void to_gaussian(const uint32_t* bits, float amplitude, float* __restrict out)
+AMC_SIMD_CLONES void
+to_gaussian(const uint32_t* bits, float amplitude, float* __restrict out)
 {
     constexpr auto root_half = std::bit_cast<int32_t>(0.70710678F);
     for (size_t i = 0; i < chunk; ++i) {
@@ -48,8 +49,9 @@ AMC_SIMD_CLONES void to_gaussian(const uint32_t* bits, float amplitude, float* _
         const int32_t e = (std::bit_cast<int32_t>(u) - root_half) >> 23;
         const auto m = std::bit_cast<float>(std::bit_cast<int32_t>(u) - e * (1 << 23));
         const float s = (m - 1) / (m + 1), s2 = s * s;
-        const float log_u = 2 * s * (1 + s2 * (1.F / 3 + s2 * (1.F / 5 + s2 * (1.F / 7)))) +
-                            static_cast<float>(e) * std::numbers::ln2_v<float>;
+        const float log_u =
+            2 * s * (1 + s2 * (1.F / 3 + s2 * (1.F / 5 + s2 * (1.F / 7)))) +
+            static_cast<float>(e) * std::numbers::ln2_v<float>;
         // The angle covers half a turn, and the lowest bit picks which half.
         const uint32_t turn = bits[chunk + i];
         const auto radius = std::bit_cast<float>(
@@ -114,8 +116,7 @@ void random_stream::gaussian(std::span<gr_complex> out, double power)
     for (size_t done = 0; done < out.size(); done += chunk) {
         draw_bits(state, bits);
         to_gaussian(bits, static_cast<float>(std::sqrt(power)), values);
-        std::copy_n(values,
-                    2 * std::min(chunk, out.size() - done),
+        std::copy_n(values, 2 * std::min(chunk, out.size() - done),
                     reinterpret_cast<float*>(&out[done]));
     }
 }

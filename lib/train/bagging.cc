@@ -20,18 +20,22 @@ double local_lipschitz(const network& net, const Tensor& frames, uint64_t seed)
     const tensor_map weights = inference_weights(net, frames.device());
     std::vector<gr_complex> start(frames.numel() / 2);
     random_stream(seed, stream::attack).gaussian(start, 2 * step * step);
-    const Tensor starts = view_frames(start.data(), frames.size(0), frames.size(1)).to(frames.device());
+    const Tensor starts =
+        view_frames(start.data(), frames.size(0), frames.size(1)).to(frames.device());
 
     constexpr int64_t chunk = 16;
     std::vector<Tensor> ratios;
     for (int64_t first = 0; first < frames.size(0); first += chunk) {
         const Tensor x = frames.narrow(0, first, chunk), clean = forward(net, weights, x);
-        const auto change = [&](const Tensor& offset) { return (forward(net, weights, x + offset) - clean).abs().sum(1); };
+        const auto change = [&](const Tensor& offset) {
+            return (forward(net, weights, x + offset) - clean).abs().sum(1);
+        };
         Tensor offset = starts.narrow(0, first, chunk);
         for (int i = 0; i < 10; ++i) {
             interrupt_point();
             const Tensor moving = offset.detach().requires_grad_();
-            const Tensor slope = torch::autograd::grad({ change(moving).sum() }, { moving })[0];
+            const Tensor slope =
+                torch::autograd::grad({ change(moving).sum() }, { moving })[0];
             offset = (offset + step * slope.sign()).clamp(-radius, radius);
         }
         ratios.push_back(change(offset) / peak(offset));
@@ -41,29 +45,35 @@ double local_lipschitz(const network& net, const Tensor& frames, uint64_t seed)
 
 } // namespace
 
-std::vector<double> bag(const std::string& output, const std::vector<std::string>& members, const train_options& options)
+std::vector<double> bag(const std::string& output,
+                        const std::vector<std::string>& members,
+                        const train_options& options)
 {
     constexpr int64_t count = 64;
     require(members.size() >= 2, "an ensemble needs at least 2 members");
     require_writable(output);
-    require(options.overwrite || !std::filesystem::exists(output), output, " exists: give another name, or --overwrite");
+    require(options.overwrite || !std::filesystem::exists(output), output,
+            " exists: give another name, or --overwrite");
     const int threads = find_threads(options.threads, 1024);
     const torch_scope scope(threads, /*gradients=*/true);
     std::vector<network> networks;
     std::ranges::transform(members, std::back_inserter(networks), load_network);
-    combine(networks, std::vector<double>(members.size(), 1)); // fails early if they do not fit
+    combine(networks,
+            std::vector<double>(members.size(), 1)); // fails early if they do not fit
 
     const int length = networks[0].graph.frame_length();
     std::vector<gr_complex> samples(count * length);
     std::vector<int64_t> labels(count);
     make_feed(options, networks[0], threads)->fill(0, samples.data(), labels);
-    const Tensor frames = view_frames(samples.data(), count, length).to(find_device(options.device));
+    const Tensor frames =
+        view_frames(samples.data(), count, length).to(find_device(options.device));
 
     std::vector<double> constants, shares;
     double total = 0;
     for (const network& member : networks) {
         constants.push_back(local_lipschitz(member, frames, options.seed));
-        require(constants.back() > 0, members[constants.size() - 1], " does not respond to its input");
+        require(constants.back() > 0, members[constants.size() - 1],
+                " does not respond to its input");
         total += 1 / constants.back();
     }
     for (const double constant : constants)

@@ -11,13 +11,16 @@ namespace gr::amc {
 namespace {
 
 //! The network's index of each of the profile's classes that training will use.
-std::vector<int> label_map(const profile& signals, const std::vector<int>& used, const network& trained)
+std::vector<int>
+label_map(const profile& signals, const std::vector<int>& used, const network& trained)
 {
     require(trained.graph.frame_length() == signals.frame_length,
-            "the model takes frames of ", trained.graph.frame_length(), " samples, and the data has ", signals.frame_length);
+            "the model takes frames of ", trained.graph.frame_length(),
+            " samples, and the data has ", signals.frame_length);
     std::vector<int> out(signals.labels.size(), -1);
     for (const int label : used)
-        out[label] = choose("class for this model", signals.labels[label], trained.labels);
+        out[label] =
+            choose("class for this model", signals.labels[label], trained.labels);
     return out;
 }
 
@@ -25,7 +28,8 @@ std::vector<double> default_snr_labels(const std::string& preset)
 {
     // Most of a short run goes where the classes can be told apart, but only just.
     if (preset != "paper")
-        return { -10, -6, -4, -2, -1, 0, 1, 2, 3, 4, 5, 6, 7, 8, 8, 9, 9, 10, 10, 10, 11, 12, 13, 14, 16, 20, 30 };
+        return { -10, -6, -4, -2, -1, 0,  1,  2,  3,  4,  5,  6,  7, 8,
+                 8,   9,  9,  10, 10, 10, 11, 12, 13, 14, 16, 20, 30 };
     std::vector<double> all;
     for (int label = -20; label <= 30; label += 2)
         all.push_back(label);
@@ -39,7 +43,8 @@ public:
         : d_signals(find_profile(trained.profile)),
           d_classes(d_signals.indices(options.classes)),
           d_labels(label_map(d_signals, d_classes, trained)),
-          d_snr_labels(options.snr_labels.empty() ? default_snr_labels(options.preset) : options.snr_labels),
+          d_snr_labels(options.snr_labels.empty() ? default_snr_labels(options.preset)
+                                                  : options.snr_labels),
           d_seed(options.seed),
           d_threads(threads)
     {
@@ -53,8 +58,11 @@ public:
             // Not the generator's own stream, so no seed of amc.generate repeats these.
             random_stream random(d_seed, stream::batch, first + i);
             const int label = d_classes[random.below(std::ssize(d_classes))];
-            const noise_level noise{ .snr_label = d_snr_labels[random.below(std::ssize(d_snr_labels))] };
-            d_signals.make(d_signals.labels[label], noise, random, frames + i * d_signals.frame_length);
+            const noise_level noise{
+                .snr_label = d_snr_labels[random.below(std::ssize(d_snr_labels))]
+            };
+            d_signals.make(d_signals.labels[label], noise, random,
+                           frames + i * d_signals.frame_length);
             labels[i] = d_labels[label];
         });
     }
@@ -73,15 +81,18 @@ private:
 
 /*!
  * The training split of a file. Each epoch shuffles short runs of rows, reads a window of
- * them at a time, and shuffles within the window. So memory is bounded, and reads are long.
+ * them at a time, and shuffles within the window. So memory is bounded, and reads are
+ * long.
  */
 class file_feed : public feed
 {
 public:
     file_feed(const train_options& options, const network& trained)
         : d_file(options.data),
-          d_rows(d_file.select({ options.classes, options.snr_labels, "train", options.split_seed })),
-          d_labels(label_map(radioml_profile(), radioml_profile().indices(options.classes), trained)),
+          d_rows(d_file.select(
+              { options.classes, options.snr_labels, "train", options.split_seed })),
+          d_labels(label_map(
+              radioml_profile(), radioml_profile().indices(options.classes), trained)),
           d_length(trained.graph.frame_length()),
           d_seed(options.seed)
     {
@@ -91,7 +102,8 @@ public:
     {
         for (int64_t i = 0; i < std::ssize(labels); ++i) {
             const int64_t epoch = (first + i) / size(), place = (first + i) % size();
-            if (const int64_t start = place - place % window; d_start != epoch * size() + start)
+            if (const int64_t start = place - place % window;
+                d_start != epoch * size() + start)
                 load(epoch, start);
             const int64_t slot = d_order[place % window];
             std::copy_n(&d_frames[slot * d_length], d_length, frames + i * d_length);
@@ -113,7 +125,8 @@ private:
         d_window.clear();
         int64_t place = 0;
         for (const int64_t chosen : runs)
-            for (int64_t i = chosen * run; i < std::min(size(), (chosen + 1) * run); ++i, ++place)
+            for (int64_t i = chosen * run; i < std::min(size(), (chosen + 1) * run);
+                 ++i, ++place)
                 if (place >= start && place < start + window)
                     d_window.push_back(d_rows[i]);
         std::ranges::sort(d_window);
@@ -139,7 +152,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<feed> make_feed(const train_options& options, const network& trained, int threads)
+std::unique_ptr<feed>
+make_feed(const train_options& options, const network& trained, int threads)
 {
     if (options.data.empty())
         return std::make_unique<generated_feed>(options, trained, threads);

@@ -22,6 +22,7 @@ public:
     virtual sample_moments moments() const = 0;
 };
 
-std::unique_ptr<feed> make_feed(const train_options& options, const network& trained, int threads);
+std::unique_ptr<feed>
+make_feed(const train_options& options, const network& trained, int threads);
 
 } // namespace gr::amc

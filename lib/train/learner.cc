@@ -4,6 +4,7 @@
 #include "attack/problem.h"
 #include "model/device.h"
 #include "model/forward.h"
+#include "model/make_engine.h"
 #include "model/torch_executor.h"
 
 #include <torch/csrc/autograd/autograd.h>
@@ -22,7 +23,8 @@ Tensor orthogonal(const Tensor& m)
 void refit_rotations(const tensor_map& weights, const std::string& name)
 {
     Tensor left = weights.at(name + ".R1").cpu(), right = weights.at(name + ".R2").cpu();
-    const Tensor x = standardise(weights.at(name + ".weight").detach().cpu()).reshape({ -1, left.size(0), right.size(0) });
+    const Tensor x = standardise(weights.at(name + ".weight").detach().cpu())
+                         .reshape({ -1, left.size(0), right.size(0) });
     for (int round = 0; round < 3; ++round) {
         const Tensor signs = left.t().matmul(x).matmul(right).sign();
         left = orthogonal(x.matmul(right).matmul(signs.mT()).sum(0));
@@ -34,17 +36,24 @@ void refit_rotations(const tensor_map& weights, const std::string& name)
 
 } // namespace
 
-learner::learner(network net, const array_map& optimiser, const train_options& options, plan schedule, at::Device device, int threads)
+learner::learner(network net,
+                 const array_map& optimiser,
+                 const train_options& options,
+                 plan schedule,
+                 at::Device device,
+                 int threads)
     : d_network(std::move(net)),
       d_options(options),
       d_plan(std::move(schedule)),
-      d_type(device.is_cuda() && !d_network.graph.is_binary() ? at::kBFloat16 : at::kFloat),
+      d_type(device.is_cuda() && !d_network.graph.is_binary() ? at::kBFloat16
+                                                              : at::kFloat),
       d_threads(threads)
 {
     // Trained weights are views of one array, so an update is a few long operations.
     std::map<std::string, Tensor> trained;
     for (const auto& spec : d_network.graph.weights())
-        (spec.trained ? trained : d_weights)[spec.name] = to_tensor(d_network.weights.at(spec.name), device);
+        (spec.trained ? trained : d_weights)[spec.name] =
+            to_tensor(d_network.weights.at(spec.name), device);
     std::vector<Tensor> parts;
     for (const auto& [name, values] : trained)
         parts.push_back(values.flatten());
@@ -57,44 +66,61 @@ learner::learner(network net, const array_map& optimiser, const train_options& o
         offset += values.numel();
     }
     const auto restore = [&](const char* name) {
-        return optimiser.empty() ? at::zeros_like(d_flat) : to_tensor(optimiser.at(name), device).view_as(d_flat);
+        return optimiser.empty() ? at::zeros_like(d_flat)
+                                 : to_tensor(optimiser.at(name), device).view_as(d_flat);
     };
     d_mean = restore("optimiser.mean");
     d_square = restore("optimiser.square");
 
-    const auto inference = std::make_shared<torch_executor>(d_network, frozen, device, d_type, threads);
-    d_engine = { inference, inference, 0, device, threads };
+    d_inference =
+        std::make_shared<torch_executor>(d_network, frozen, device, d_type, threads);
     d_options.attack.seed = options.seed;
     d_options.attack.as_published = true;
 }
 
 Tensor learner::perturb(int64_t number, const Tensor& frames, const Tensor& labels) const
 {
-    const auto count = std::llround(d_options.adversarial_share * static_cast<double>(d_plan.batch));
+    const auto count =
+        std::llround(d_options.adversarial_share * static_cast<double>(d_plan.batch));
     if (d_options.adversarial.empty() || count == 0)
         return frames;
     std::vector<int64_t> numbers(count);
     std::iota(numbers.begin(), numbers.end(), number * d_plan.batch);
     const Tensor chosen = frames.narrow(0, 0, count);
     ball budget = ball::around(chosen, d_options.attack);
-    // A network that meets the whole budget before it has learnt anything may never start.
+    // A network that meets the whole budget before it has learnt anything may never
+    // start.
     if (!d_plan.sgd)
-        budget.radius *= std::min(1.0, 5.0 * static_cast<double>(number + 1) / static_cast<double>(d_plan.steps));
-    const problem task{ d_engine, d_options.attack, chosen, {}, labels.narrow(0, 0, count), -1, budget, numbers };
+        budget.radius *= std::min(1.0, 5.0 * static_cast<double>(number + 1) /
+                                           static_cast<double>(d_plan.steps));
+    // On a CPU, compiling the present weights costs less than one pass through LibTorch.
+    const auto now = frames.is_cuda()
+                         ? d_inference
+                         : make_tuned(save_network(), /*rounds=*/false, d_threads);
+    const problem task{ { now, now, 0, frames.device(), d_threads },
+                        d_options.attack,
+                        chosen,
+                        {},
+                        labels.narrow(0, 0, count),
+                        -1,
+                        budget,
+                        numbers };
     const proposal found = d_options.adversarial == "pgd" ? pgd(task) : fgsm(task);
-    return at::cat({ chosen + found.perturbation, frames.narrow(0, count, d_plan.batch - count) });
+    return at::cat(
+        { chosen + found.perturbation, frames.narrow(0, count, d_plan.batch - count) });
 }
 
 void learner::update(int64_t number, Tensor gradient)
 {
     const double rate = d_plan.rate(number);
     if (d_plan.sgd) {
-        d_flat.sub_(d_mean.mul_(0.9).add_(gradient.add_(d_flat, d_plan.weight_decay)), rate);
+        d_flat.sub_(d_mean.mul_(0.9).add_(gradient.add_(d_flat, d_plan.weight_decay)),
+                    rate);
         return;
     }
     at::_fused_adamw_({ d_flat }, { gradient }, { d_mean }, { d_square }, {},
-                      { at::full({}, number + 1, d_flat.options()) },
-                      rate, 0.9, 0.99, d_plan.weight_decay, 1e-8, false, false);
+                      { at::full({}, number + 1, d_flat.options()) }, rate, 0.9, 0.99,
+                      d_plan.weight_decay, 1e-8, false, false);
 }
 
 Tensor learner::step(int64_t number, Tensor frames, const Tensor& labels)
@@ -111,7 +137,8 @@ Tensor learner::step(int64_t number, Tensor frames, const Tensor& labels)
     std::vector<Tensor> slopes;
     {
         const torch_scope inner(d_threads, /*gradients=*/true);
-        training_state state{ static_cast<double>(epoch) / static_cast<double>(d_plan.epochs),
+        training_state state{ static_cast<double>(epoch) /
+                                  static_cast<double>(d_plan.epochs),
                               random_stream(d_options.seed, stream::dropout, number) };
         logits = forward(d_network, d_weights, frames, d_type, &state);
         loss = at::cross_entropy_loss(logits, labels);
@@ -133,7 +160,8 @@ network learner::save_network() const
 
 array_map learner::save_optimiser() const
 {
-    return { { "optimiser.mean", to_array(d_mean) }, { "optimiser.square", to_array(d_square) } };
+    return { { "optimiser.mean", to_array(d_mean) },
+             { "optimiser.square", to_array(d_square) } };
 }
 
 } // namespace gr::amc

@@ -11,7 +11,12 @@ class learner
 {
 public:
     //! \param optimiser what save_optimiser() gave; empty for a new run
-    learner(network net, const array_map& optimiser, const train_options& options, plan schedule, at::Device device, int threads);
+    learner(network net,
+            const array_map& optimiser,
+            const train_options& options,
+            plan schedule,
+            at::Device device,
+            int threads);
 
     //! Learns from one batch. Returns its loss and accuracy, still on the device.
     Tensor step(int64_t number, Tensor frames, const Tensor& labels);
@@ -33,7 +38,8 @@ private:
     Tensor d_mean, d_square;
     tensor_map d_weights;
     std::vector<Tensor> d_trained;
-    engine d_engine; //!< the same weights at inference, for adversarial training
+    std::shared_ptr<executor>
+        d_inference; //!< it follows the weights, for attacks on a GPU
 };
 
 } // namespace gr::amc

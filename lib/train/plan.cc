@@ -14,13 +14,20 @@ namespace {
 constexpr int64_t default_frames = 12'000'000;
 constexpr int paper_epochs = 200, paper_warm_up = 5, default_epochs = 20;
 
-double cosine_decay(double progress) { return (1 + std::cos(std::numbers::pi * progress)) / 2; }
+double cosine_decay(double progress)
+{
+    return (1 + std::cos(std::numbers::pi * progress)) / 2;
+}
 
 nlohmann::json describe(const train_options& options)
 {
-    const auto file_name = [](const std::string& path) { return std::filesystem::path(path).filename().string(); };
-    nlohmann::json out = { { "preset", options.preset }, { "seed", options.seed },
-                           { "classes", options.classes }, { "snr_labels", options.snr_labels } };
+    const auto file_name = [](const std::string& path) {
+        return std::filesystem::path(path).filename().string();
+    };
+    nlohmann::json out = { { "preset", options.preset },
+                           { "seed", options.seed },
+                           { "classes", options.classes },
+                           { "snr_labels", options.snr_labels } };
     if (options.from.empty())
         out["network"] = options.network;
     else
@@ -32,11 +39,16 @@ nlohmann::json describe(const train_options& options)
     }
     if (!options.adversarial.empty()) {
         const attack_options& attack = options.attack;
-        out.update({ { "adversarial", options.adversarial }, { "adversarial_share", options.adversarial_share },
-                     { "norm", attack.norm }, { "random_start", attack.random_start } });
+        out.update({ { "adversarial", options.adversarial },
+                     { "adversarial_share", options.adversarial_share },
+                     { "norm", attack.norm },
+                     { "random_start", attack.random_start } });
         const std::map<std::string, std::optional<double>> given = {
-            { "budget", attack.budget }, { "budget_db", attack.budget_db },
-            { "steps", attack.steps },   { "step_size", attack.step_size } };
+            { "budget", attack.budget },
+            { "budget_db", attack.budget_db },
+            { "steps", attack.steps },
+            { "step_size", attack.step_size }
+        };
         for (const auto& [name, value] : given)
             if (value)
                 out[name] = *value;
@@ -46,28 +58,38 @@ nlohmann::json describe(const train_options& options)
 
 } // namespace
 
-plan::plan(const train_options& options, const graph& layers, int64_t epoch_frames, bool on_gpu)
+plan::plan(const train_options& options,
+           const graph& layers,
+           int64_t epoch_frames,
+           bool on_gpu)
     : sgd(choose("preset", options.preset, { "fast", "paper" }) == 1),
-      batch(options.batch.value_or(on_gpu && !sgd ? 2048 : 256)),
+      batch(options.batch.value_or(sgd ? 256 : on_gpu ? 2048 : 64)),
       epochs(options.epochs.value_or(sgd ? paper_epochs : default_epochs)),
       weight_decay(sgd ? 1e-4 : 1e-2)
 {
     require(batch >= 2 && batch <= 1 << 16, "batch is ", batch, ": give 2 to 65536");
     require(epochs >= 1, "epochs is ", epochs, ": give 1 or more");
     const bool by_epochs = sgd || options.epochs || !options.data.empty();
-    const int64_t frames = options.frames.value_or(by_epochs ? epochs * epoch_frames : default_frames);
+    const int64_t frames =
+        options.frames.value_or(by_epochs ? epochs * epoch_frames : default_frames);
     require(frames >= 1, "frames is ", frames, ": give 1 or more");
     steps = (frames + batch - 1) / batch;
     epochs = std::min(epochs, steps);
 
     // Without batch norm, Adam's steps must be smaller.
-    const bool normed = std::ranges::any_of(layers.layers(), [](const layer& l) { return l.kind == kind::batch_norm; });
-    const double adam_rate = (normed ? 0.01 : 0.003) * std::sqrt(static_cast<double>(batch) / 2048);
+    const bool normed = std::ranges::any_of(
+        layers.layers(), [](const layer& l) { return l.kind == kind::batch_norm; });
+    const double adam_rate =
+        (normed ? 0.01 : 0.003) * std::sqrt(static_cast<double>(batch) / 2048);
     peak_rate = options.learning_rate.value_or(sgd ? 0.01 : adam_rate);
-    require(peak_rate > 0 && std::isfinite(peak_rate), "learning_rate is ", peak_rate, ": give a number above 0");
+    require(peak_rate > 0 && std::isfinite(peak_rate), "learning_rate is ", peak_rate,
+            ": give a number above 0");
 
     auto described = describe(options);
-    described.update({ { "batch", batch }, { "frames", steps * batch }, { "epochs", epochs }, { "learning_rate", peak_rate } });
+    described.update({ { "batch", batch },
+                       { "frames", steps * batch },
+                       { "epochs", epochs },
+                       { "learning_rate", peak_rate } });
     settings = described.dump();
 }
 
@@ -75,12 +97,17 @@ double plan::rate(int64_t step) const
 {
     if (sgd) {
         const auto now = static_cast<double>(epoch(step));
-        const auto warm = static_cast<double>(std::min<int64_t>(paper_warm_up, epochs / 2));
-        return peak_rate * (now < warm ? (now + 1) / warm : cosine_decay((now - warm) / (static_cast<double>(epochs) - warm)));
+        const auto warm =
+            static_cast<double>(std::min<int64_t>(paper_warm_up, epochs / 2));
+        return peak_rate *
+               (now < warm
+                    ? (now + 1) / warm
+                    : cosine_decay((now - warm) / (static_cast<double>(epochs) - warm)));
     }
     constexpr double warm = 0.1;
     const double now = (static_cast<double>(step) + 0.5) / static_cast<double>(steps);
-    return peak_rate * (now < warm ? now / warm : cosine_decay((now - warm) / (1 - warm)));
+    return peak_rate *
+           (now < warm ? now / warm : cosine_decay((now - warm) / (1 - warm)));
 }
 
 } // namespace gr::amc

@@ -7,7 +7,10 @@ namespace gr::amc {
 
 //! A run's length and schedule, with the preset's values wherever the options have none.
 struct plan {
-    plan(const train_options& options, const graph& layers, int64_t epoch_frames, bool on_gpu);
+    plan(const train_options& options,
+         const graph& layers,
+         int64_t epoch_frames,
+         bool on_gpu);
 
     bool sgd; //!< the paper's SGD with momentum; otherwise AdamW
     int64_t batch, steps, epochs;

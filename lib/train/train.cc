@@ -28,11 +28,14 @@ saved_run load_progress(const fs::path& path, const plan& schedule)
 {
     try {
         const auto file = safetensors::read(path);
-        saved_run run{ from_safetensors(file), file.arrays, std::stoll(file.metadata.at("step")) };
-        require(run.net.notes["training"] == schedule.settings, "it was made with other settings, ", run.net.notes["training"]);
+        saved_run run{ from_safetensors(file), file.arrays,
+                       std::stoll(file.metadata.at("step")) };
+        require(run.net.notes["training"] == schedule.settings,
+                "it was made with other settings, ", run.net.notes["training"]);
         return run;
     } catch (const std::exception& error) {
-        reject("cannot resume from ", path.string(), ": ", error.what(), ". Give --overwrite to start again");
+        reject("cannot resume from ", path.string(), ": ", error.what(),
+               ". Give --overwrite to start again");
     }
 }
 
@@ -41,7 +44,8 @@ void validate(const train_options& options, const network& net)
     if (!options.adversarial.empty())
         choose("adversarial method", options.adversarial, { "fgsm", "pgd" });
     require(options.adversarial_share > 0 && options.adversarial_share <= 1,
-            "adversarial_share is ", options.adversarial_share, ": give a share above 0, up to 1");
+            "adversarial_share is ", options.adversarial_share,
+            ": give a share above 0, up to 1");
     require(options.time_limit.value_or(1) > 0, "time_limit must be above 0 seconds");
     options.attack.validate(net.labels);
 }
@@ -60,7 +64,8 @@ public:
         if (!d_next.valid())
             start(step);
         d_next.get();
-        std::pair out{ d_frames.to(d_device, /*non_blocking=*/true), d_labels.to(d_device, /*non_blocking=*/true) };
+        std::pair out{ d_frames.to(d_device, /*non_blocking=*/true),
+                       d_labels.to(d_device, /*non_blocking=*/true) };
         start(step + 1);
         return out;
     }
@@ -87,7 +92,10 @@ private:
 class stopwatch
 {
 public:
-    double seconds() const { return std::chrono::duration<double>(clock::now() - d_start).count(); }
+    double seconds() const
+    {
+        return std::chrono::duration<double>(clock::now() - d_start).count();
+    }
 
 private:
     using clock = std::chrono::steady_clock;
@@ -96,7 +104,9 @@ private:
 
 } // namespace
 
-train_progress train(const std::string& output, const train_options& options, const std::function<void(const train_progress&)>& report)
+train_progress train(const std::string& output,
+                     const train_options& options,
+                     const std::function<void(const train_progress&)>& report)
 {
     const stopwatch running;
     const auto device = find_device(options.device);
@@ -105,11 +115,16 @@ train_progress train(const std::string& output, const train_options& options, co
     const fs::path progress_path = output + ".progress";
     const bool resumes = !options.overwrite && fs::exists(progress_path);
     require_writable(output);
-    require(resumes || options.overwrite || !fs::exists(output), output, " exists: give another name, or --overwrite");
+    require(resumes || options.overwrite || !fs::exists(output), output,
+            " exists: give another name, or --overwrite");
     for (const std::string& input : { options.from, options.data })
-        require(!fs::exists(input) || !fs::exists(output) || !fs::equivalent(input, output), "the output would replace its input, ", input);
+        require(!fs::exists(input) || !fs::exists(output) ||
+                    !fs::equivalent(input, output),
+                "the output would replace its input, ", input);
 
-    saved_run run{ options.from.empty() ? make_network(options.network, radioml_profile(), options.seed) : load_network(options.from) };
+    saved_run run{ options.from.empty()
+                       ? make_network(options.network, radioml_profile(), options.seed)
+                       : load_network(options.from) };
     validate(options, run.net);
     const auto source = make_feed(options, run.net, threads);
     const plan schedule(options, run.net.graph, source->size(), device.is_cuda());
@@ -123,7 +138,8 @@ train_progress train(const std::string& output, const train_options& options, co
 
     learner student(run.net, run.optimiser, options, schedule, device, threads);
     prefetcher batches(*source, schedule, run.net.graph.frame_length(), device);
-    train_progress progress{ run.step * schedule.batch, schedule.steps * schedule.batch, NAN, NAN };
+    train_progress progress{ run.step * schedule.batch, schedule.steps * schedule.batch,
+                             NAN, NAN };
     const auto snapshot = [&] {
         network net = student.save_network();
         net.notes["trained_frames"] = std::to_string(run.step * schedule.batch);
@@ -135,7 +151,9 @@ train_progress train(const std::string& output, const train_options& options, co
         file.metadata["step"] = std::to_string(run.step);
         file.write(progress_path);
     };
-    const auto in_time = [&] { return running.seconds() < options.time_limit.value_or(INFINITY); };
+    const auto in_time = [&] {
+        return running.seconds() < options.time_limit.value_or(INFINITY);
+    };
 
     stopwatch since_save;
     if (report)
@@ -150,8 +168,10 @@ train_progress train(const std::string& output, const train_options& options, co
             scores.push_back(student.step(run.step, frames, labels));
         } while (++run.step < schedule.steps && burst.seconds() < 0.25);
         const auto score = to_vector<double>(at::stack(scores).mean(0));
-        require(std::isfinite(score[0]), "training diverged by step ", run.step, ": lower learning_rate, and check the data for NaN");
-        progress = { run.step * schedule.batch, progress.planned_frames, score[0], score[1] };
+        require(std::isfinite(score[0]), "training diverged by step ", run.step,
+                ": lower learning_rate, and check the data for NaN");
+        progress = { run.step * schedule.batch, progress.planned_frames, score[0],
+                     score[1] };
         try {
             interrupt_point();
             if (report)

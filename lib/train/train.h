@@ -51,6 +51,8 @@ train_progress train(const std::string& output,
  * Writes an ensemble in which each member counts in inverse proportion to its local
  * Lipschitz constant, on the training frames that `options` name. Returns the constants.
  */
-std::vector<double> bag(const std::string& output, const std::vector<std::string>& members, const train_options& options);
+std::vector<double> bag(const std::string& output,
+                        const std::vector<std::string>& members,
+                        const train_options& options);
 
 } // namespace gr::amc

@@ -33,7 +33,9 @@ def _misfit(network: Network, weights: dict[str, Any]) -> str:
         # Dense layers and per-filter scales are stored with other dimensions.
         if found[:1] != shape[:1] or math.prod(found) != math.prod(shape):
             return f"{name} has shape {found}, not {shape}"
-    unused = [name for name in weights if name not in shapes and name.endswith((".weight", ".alpha"))]
+    unused = [
+        name for name in weights if name not in shapes and name.endswith((".weight", ".alpha"))
+    ]
     return f"the network has no place for {unused[0]}" if unused else ""
 
 

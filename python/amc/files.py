@@ -42,7 +42,9 @@ class RawRecording:
         self.path, self.frame_length = path, frame_length
         self.count, self.spare_bytes = divmod(size, 8 * frame_length)
         if self.count == 0:
-            raise ValueError(f"{path} has {size // 8} samples, less than one frame of {frame_length}")
+            raise ValueError(
+                f"{path} has {size // 8} samples, less than one frame of {frame_length}"
+            )
         if limit is not None and limit < self.count:
             self.count, self.spare_bytes = limit, 0
 
@@ -62,7 +64,9 @@ class RawRecording:
 class DataSet:
     """Chosen rows of a RadioML file, labelled with a model's own class indices."""
 
-    def __init__(self, file: RadioMLFile, labels: list[str], limit: int | None, **selection: Any) -> None:
+    def __init__(
+        self, file: RadioMLFile, labels: list[str], limit: int | None, **selection: Any
+    ) -> None:
         self.file = file
         self.rows = file.select(**selection)
         if limit is not None and limit < len(self.rows):
@@ -72,7 +76,9 @@ class DataSet:
         self.count = len(self.rows)
         names, truth = profile_labels("radioml"), file.labels[self.rows]
         if missing := [names[i] for i in np.unique(truth) if names[i] not in labels]:
-            raise ValueError(f"the model has no class {', '.join(missing)}: choose others with --classes")
+            raise ValueError(
+                f"the model has no class {', '.join(missing)}: choose others with --classes"
+            )
         self.labels = np.array([labels.index(n) if n in labels else -1 for n in names])[truth]
 
     def chunks(self, size: int) -> Iterator[Chunk]:

@@ -26,9 +26,18 @@ def attack(model, frames=FRAMES, labels=None, **options):
 class ClosedForms(gr_unittest.TestCase):
     def test_searches_find_the_distance_to_a_flat_boundary(self):
         model = Linear()
-        for method, norm, exhaustive in itertools.product(("grs", "bisection"), NORMS, (False, True)):
+        for method, norm, exhaustive in itertools.product(
+            ("grs", "bisection"), NORMS, (False, True)
+        ):
             with self.subTest(method=method, norm=norm, exhaustive=exhaustive):
-                result = attack(model, method=method, norm=norm, budget=WIDE[norm], tol=1e-3, exhaustive=exhaustive)
+                result = attack(
+                    model,
+                    method=method,
+                    norm=norm,
+                    budget=WIDE[norm],
+                    tol=1e-3,
+                    exhaustive=exhaustive,
+                )
                 excess = result.size - model.distance(FRAMES, norm)
                 self.assertTrue(np.all((excess > 0) & (excess < 2.2e-3)), excess)
 
@@ -51,7 +60,9 @@ class ClosedForms(gr_unittest.TestCase):
         result = attack(Linear(5), budget=0.5, class_sizes=True)
         self.assertEqual(result.class_sizes.shape, (16, 5))
         np.testing.assert_array_equal(result.class_sizes.min(1), result.size)
-        np.testing.assert_array_equal(attack(Linear(5), budget=0.5, exhaustive=True).size, result.size)
+        np.testing.assert_array_equal(
+            attack(Linear(5), budget=0.5, exhaustive=True).size, result.size
+        )
 
     def test_the_default_budget_is_20_db_under_the_frame_at_any_level(self):
         frames = FRAMES * np.logspace(-12, 12, 16, dtype=np.float32)[:, None]
@@ -63,7 +74,9 @@ class ClosedForms(gr_unittest.TestCase):
 
     def test_margin_raises_the_size_up_to_the_budget(self):
         plain, raised = (attack(Linear(), budget=0.15, margin_db=db) for db in (0, 6))
-        expected = np.where(np.isfinite(plain.size), np.minimum(plain.size * 10 ** (6 / 20), 0.15), np.inf)
+        expected = np.where(
+            np.isfinite(plain.size), np.minimum(plain.size * 10 ** (6 / 20), 0.15), np.inf
+        )
         self.assertTrue(np.any(expected == np.float32(0.15)) and np.any(expected < 0.1))
         np.testing.assert_allclose(raised.size, expected, rtol=1e-4)
 
@@ -82,7 +95,9 @@ class ClosedForms(gr_unittest.TestCase):
         sizes = np.minimum(model.distance(FRAMES, "linf"), 0.1)
         sizes[:3] = 0
         summary = tally.summary()
-        self.assertAlmostEqual(summary["average_robustness"], np.mean(sizes / norm_of(FRAMES, "linf")), 4)
+        self.assertAlmostEqual(
+            summary["average_robustness"], np.mean(sizes / norm_of(FRAMES, "linf")), 4
+        )
         self.assertEqual(summary["clean_accuracy"], 13 / 16)
         self.assertEqual(summary["attacked_accuracy"], np.mean(sizes == 0.1))
 
@@ -116,14 +131,21 @@ class ReportedFaults(gr_unittest.TestCase):
 
     def test_a_gradient_whose_square_underflows_gives_a_full_step(self):
         def check(options):
-            result = attack(Linear(gain=1e-25, bias=[1, 0]), **options, random_start=False, as_published=True)
-            np.testing.assert_allclose(norm_of(result.perturbation, options["norm"]), options["budget"], rtol=0.01)
+            result = attack(
+                Linear(gain=1e-25, bias=[1, 0]), **options, random_start=False, as_published=True
+            )
+            np.testing.assert_allclose(
+                norm_of(result.perturbation, options["norm"]), options["budget"], rtol=0.01
+            )
 
         self.each(check, ("grs", "bisection", "fgsm", "pgd"))
 
     def test_scaled_or_shifted_logits_change_nothing(self):
         def check(options):
-            sizes = [attack(model, **options).size for model in (Linear(), Linear(gain=100), Linear(bias=-100))]
+            sizes = [
+                attack(model, **options).size
+                for model in (Linear(), Linear(gain=100), Linear(bias=-100))
+            ]
             self.assertTrue(np.isfinite(sizes[0]).all())
             for size in sizes[1:]:
                 np.testing.assert_allclose(size, sizes[0], rtol=0.02, atol=options["budget"] / 200)
@@ -139,14 +161,18 @@ class ReportedFaults(gr_unittest.TestCase):
                 if options["method"] == "noise" and options["norm"] == "linf":
                     sizes = np.sqrt(np.mean(added**2, 1))  # only its power is bounded
                 else:
-                    sizes = np.linalg.norm(added, np.inf if options["norm"] == "linf" else 2, axis=1)
+                    sizes = np.linalg.norm(
+                        added, np.inf if options["norm"] == "linf" else 2, axis=1
+                    )
                 self.assertLessEqual(sizes.max(), budget)
 
         self.each(check)
 
     def test_large_and_negative_samples_are_not_clipped(self):
         def check(options):
-            result = attack(Linear(), 50 * FRAMES - 20, **{**options, "budget": None, "budget_db": 0})
+            result = attack(
+                Linear(), 50 * FRAMES - 20, **{**options, "budget": None, "budget_db": 0}
+            )
             self.assertEqual(set(result.status), {"fooled"})
 
         self.each(check, GRADIENT_METHODS)
@@ -161,7 +187,10 @@ class ReportedFaults(gr_unittest.TestCase):
 
     def test_random_draws_follow_the_seed(self):
         def check(options):
-            first, again, other = (attack(Linear(), **options, steps=1, step_size=1e-3, seed=s).perturbation for s in (1, 1, 2))
+            first, again, other = (
+                attack(Linear(), **options, steps=1, step_size=1e-3, seed=s).perturbation
+                for s in (1, 1, 2)
+            )
             np.testing.assert_array_equal(first, again)
             self.assertGreater(np.mean(first != other), 0.9)
 
@@ -173,7 +202,9 @@ class ReportedFaults(gr_unittest.TestCase):
             alone = attack(Linear(4), FRAMES[7], first_frame=7, **options)
             np.testing.assert_allclose(alone.size, whole.size[7], rtol=0.01)
             if options["method"] not in ("pgd", "noise"):
-                np.testing.assert_allclose(attack(Linear(4), FRAMES[::-1], **options).size[::-1], whole.size, rtol=0.01)
+                np.testing.assert_allclose(
+                    attack(Linear(4), FRAMES[::-1], **options).size[::-1], whole.size, rtol=0.01
+                )
 
         self.each(check)
 
@@ -226,7 +257,10 @@ class ReportedFaults(gr_unittest.TestCase):
         self.each(check)
 
     def test_attacks_leave_the_model_as_it_was(self):
-        model, (frames, _) = amc.Model("radioml"), amc.generate(per_class=1, classes=["QPSK", "FM"], snr_db=20)
+        model, (frames, _) = (
+            amc.Model("radioml"),
+            amc.generate(per_class=1, classes=["QPSK", "FM"], snr_db=20),
+        )
         before = model.logits(frames)
         self.each(lambda options: attack(model, frames, **options, steps=2))
         np.testing.assert_array_equal(model.logits(frames), before)
@@ -242,7 +276,17 @@ class ReportedFaults(gr_unittest.TestCase):
 
     def test_bad_options_are_refused_by_name(self):
         bad = [("budget", value) for value in (-1, np.nan, np.inf, "wide")]
-        bad += [("tol", 0), ("tol", -1), ("norm", "l1"), ("target", "x"), ("target", 2), ("steps", 0), ("margin_db", -1), ("seed", -1), ("budget_db", np.nan)]
+        bad += [
+            ("tol", 0),
+            ("tol", -1),
+            ("norm", "l1"),
+            ("target", "x"),
+            ("target", 2),
+            ("steps", 0),
+            ("margin_db", -1),
+            ("seed", -1),
+            ("budget_db", np.nan),
+        ]
         for method, (name, value) in itertools.product(METHODS, bad):
             with self.assertRaisesRegex(ValueError, name):
                 attack(Linear(), method=method, **{name: value})

@@ -32,12 +32,16 @@ class Noise(gr_unittest.TestCase):
         for level, snr_db in ((1, 20), (1e-20, -5), (3e4, 40)):
             x = level * gaussian(1, 100_000)
             noise = apply(x, snr_db).astype(complex) - x
-            self.assertAlmostEqual(power_db(x.astype(complex)) - power_db(noise), snr_db, delta=0.05)
+            self.assertAlmostEqual(
+                power_db(x.astype(complex)) - power_db(noise), snr_db, delta=0.05
+            )
 
     def test_it_follows_the_power_of_each_1024_samples(self):
         x = np.tile(np.repeat([1, 100], 1024), 50)
         noise = (apply(x, 10) - x).reshape(50, 2, 1024)
-        np.testing.assert_allclose([power_db(noise[:, 0]), power_db(noise[:, 1])], [-10, 30], atol=0.1)
+        np.testing.assert_allclose(
+            [power_db(noise[:, 0]), power_db(noise[:, 1])], [-10, 30], atol=0.1
+        )
 
     def test_stated_powers_replace_the_measurement(self):
         silence = np.zeros(100_000)
@@ -73,16 +77,27 @@ class Offsets(gr_unittest.TestCase):
 
     def test_carrier_offset(self):
         n = np.arange(100_000)
-        np.testing.assert_allclose(apply(np.ones(len(n)), carrier_offset=-0.0123), tone(-0.0123, n), atol=1e-4)
+        np.testing.assert_allclose(
+            apply(np.ones(len(n)), carrier_offset=-0.0123), tone(-0.0123, n), atol=1e-4
+        )
 
     def test_sample_rate_offset_moves_samples_and_tags(self):
         for ppm in (1000, -1000):
-            ratio, tags = 1 + ppm * 1e-6, [tag(offset, "mark", offset) for offset in (0, 30_500, 49_999)]
-            sink = through(amc.channel(np.inf, sample_rate_offset_ppm=ppm), tone(0.3, range(50_000)), tags)
+            ratio, tags = (
+                1 + ppm * 1e-6,
+                [tag(offset, "mark", offset) for offset in (0, 30_500, 49_999)],
+            )
+            sink = through(
+                amc.channel(np.inf, sample_rate_offset_ppm=ppm), tone(0.3, range(50_000)), tags
+            )
             y = samples_of(sink)
             self.assertAlmostEqual(len(y), 50_000 * ratio, delta=1)
-            np.testing.assert_allclose(y[10:-10], tone(0.3, np.arange(len(y)) / ratio)[10:-10], atol=2e-3)
-            self.assertEqual(tags_of(sink, "mark"), [(int(t.offset * ratio), t.offset) for t in tags])
+            np.testing.assert_allclose(
+                y[10:-10], tone(0.3, np.arange(len(y)) / ratio)[10:-10], atol=2e-3
+            )
+            self.assertEqual(
+                tags_of(sink, "mark"), [(int(t.offset * ratio), t.offset) for t in tags]
+            )
 
     def test_the_output_does_not_depend_on_how_the_stream_is_cut(self):
         x = gaussian(1, 20_480)
@@ -92,7 +107,17 @@ class Offsets(gr_unittest.TestCase):
         self.assertFalse(np.any(apply(x, 10, seed=1, **EVERYTHING) == expected))
 
     def test_bad_options_are_refused_by_name(self):
-        bad = {"snr_db": np.nan, "noise_power": -1, "signal_power": 0, "carrier_offset": 500, "doppler": 10, "fading": "deep", "k_factor": -1, "delays": [1], "sample_rate_offset_ppm": 1e6}
+        bad = {
+            "snr_db": np.nan,
+            "noise_power": -1,
+            "signal_power": 0,
+            "carrier_offset": 500,
+            "doppler": 10,
+            "fading": "deep",
+            "k_factor": -1,
+            "delays": [1],
+            "sample_rate_offset_ppm": 1e6,
+        }
         for name, value in bad.items():
             with self.assertRaisesRegex(ValueError, name):
                 amc.channel(**{name: value})
@@ -106,13 +131,23 @@ class Fading(gr_unittest.TestCase):
         for seed, doppler in enumerate((0.004, 0.03)):
             h = self.gain(doppler, fading="rayleigh", seed=seed)
             self.assertAlmostEqual(power_db(h), 0, delta=0.15)
-            self.assertLess(stats.kstest(np.abs(h[::16]), stats.rayleigh(scale=0.5**0.5).cdf).statistic, 0.02)
-            self.assertLess(stats.kstest(np.angle(h[::16]), stats.uniform(-np.pi, 2 * np.pi).cdf).statistic, 0.02)
+            self.assertLess(
+                stats.kstest(np.abs(h[::16]), stats.rayleigh(scale=0.5**0.5).cdf).statistic, 0.02
+            )
+            self.assertLess(
+                stats.kstest(np.angle(h[::16]), stats.uniform(-np.pi, 2 * np.pi).cdf).statistic,
+                0.02,
+            )
             spectrum = np.abs(np.fft.fft(h * np.hanning(len(h)))) ** 2
             lags = np.arange(int(8 / doppler))
             correlation = np.fft.ifft(spectrum)[lags]
-            np.testing.assert_allclose(correlation / correlation[0], special.j0(2 * np.pi * doppler * lags), atol=0.05)
-            self.assertLess(spectrum[np.abs(np.fft.fftfreq(len(h))) > 1.01 * doppler].sum(), 1e-5 * spectrum.sum())
+            np.testing.assert_allclose(
+                correlation / correlation[0], special.j0(2 * np.pi * doppler * lags), atol=0.05
+            )
+            self.assertLess(
+                spectrum[np.abs(np.fft.fftfreq(len(h))) > 1.01 * doppler].sum(),
+                1e-5 * spectrum.sum(),
+            )
 
     def test_rician_has_its_k_factor_and_distribution(self):
         for k in (1, 10):
@@ -123,7 +158,9 @@ class Fading(gr_unittest.TestCase):
 
     def test_paths_have_their_delays_and_powers_and_are_independent(self):
         impulses = np.tile(np.eye(16)[0], 2**15)
-        y = apply(impulses, fading="rayleigh", doppler=0.01, delays=[0, 3], gains_db=[0, -6]).reshape(-1, 16)
+        y = apply(
+            impulses, fading="rayleigh", doppler=0.01, delays=[0, 3], gains_db=[0, -6]
+        ).reshape(-1, 16)
         shares = np.array([1, 0, 0, 10**-0.6] + [0] * 12) / (1 + 10**-0.6)
         np.testing.assert_allclose(np.mean(np.abs(y) ** 2, 0), shares, atol=0.02)
         self.assertLess(abs(np.corrcoef(y[:, 0], y[:, 3])[0, 1]), 0.05)

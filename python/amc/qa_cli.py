@@ -20,9 +20,28 @@ def recording(samples, extra=b"", name="my cäpture.cf32"):
 class Commands(gr_unittest.TestCase):
     def test_generate_then_classify_as_programs(self):
         path = scratch("qpsk.CF32")
-        subprocess.run(["gr_amc", "generate", "--classes", "QPSK", "--snr-db", "20", "--per-class", "1100", "--output", path], check=True)
-        np.testing.assert_array_equal(np.fromfile(path, np.complex64), amc.generate(per_class=1100, classes=["QPSK"], snr_db=20)[0].ravel())
-        result = json.loads(subprocess.check_output(["gr_amc", "classify", path, "--model", "radioml", "--json"]))
+        subprocess.run(
+            [
+                "gr_amc",
+                "generate",
+                "--classes",
+                "QPSK",
+                "--snr-db",
+                "20",
+                "--per-class",
+                "1100",
+                "--output",
+                path,
+            ],
+            check=True,
+        )
+        np.testing.assert_array_equal(
+            np.fromfile(path, np.complex64),
+            amc.generate(per_class=1100, classes=["QPSK"], snr_db=20)[0].ravel(),
+        )
+        result = json.loads(
+            subprocess.check_output(["gr_amc", "classify", path, "--model", "radioml", "--json"])
+        )
         self.assertEqual((result["label"], result["frames"]), ("QPSK", 1100))
 
     def test_classify_reports_what_it_could_not_use(self):
@@ -30,17 +49,35 @@ class Commands(gr_unittest.TestCase):
         frames[1] = np.nan
         path = recording(np.append(frames, np.ones(10)), b"abc")
         result = gr_amc("classify", path)
-        self.assertEqual((result["counts"], result["invalid"], result["unused_samples"]), ({"GMSK": 3}, 1, 10))
+        self.assertEqual(
+            (result["counts"], result["invalid"], result["unused_samples"]), ({"GMSK": 3}, 1, 10)
+        )
         self.assertRegex(run_command("classify", path)[1], "^GMSK")
 
     def test_attack_writes_every_sample_and_does_what_the_function_does(self):
         frames, _ = amc.generate(per_class=11, snr_label=10)
         path, output = recording(frames, b"x" * 83), scratch("out.cf32")
         for method, count in (("pgd", 264), ("grs", 20), ("cw", 2)):
-            options = ["--method", method, "--budget-db", -25, "--steps", 2, "--frames", count, "--device", "cpu"]
+            options = [
+                "--method",
+                method,
+                "--budget-db",
+                -25,
+                "--steps",
+                2,
+                "--frames",
+                count,
+                "--device",
+                "cpu",
+            ]
             result = gr_amc("attack", path, "--output", output, "--overwrite", *options)
-            expected = amc.attack("", frames[:count], method=method, budget_db=-25, steps=2, device="cpu")
-            self.assertEqual(output.read_bytes(), (frames[:count] + expected.perturbation).tobytes() + b"x" * 83 * (count == 264))
+            expected = amc.attack(
+                "", frames[:count], method=method, budget_db=-25, steps=2, device="cpu"
+            )
+            self.assertEqual(
+                output.read_bytes(),
+                (frames[:count] + expected.perturbation).tobytes() + b"x" * 83 * (count == 264),
+            )
             self.assertEqual(result["fooled"], np.sum(expected.best != expected.clean))
             self.assertNotIn("clean_accuracy", result)
 
@@ -59,8 +96,23 @@ class Commands(gr_unittest.TestCase):
     @oracles.needs_data
     def test_import(self):
         output = scratch("rml.safetensors")
-        gr_amc("import", oracles.CHECKPOINTS / "RMLRESNET.pth", "--network", "rmlresnet", "--output", output)
-        self.assertEqual(gr_amc("classify", recording(amc.generate(per_class=3, classes=["8PSK"])[0]), "--model", output)["label"], "8PSK")
+        gr_amc(
+            "import",
+            oracles.CHECKPOINTS / "RMLRESNET.pth",
+            "--network",
+            "rmlresnet",
+            "--output",
+            output,
+        )
+        self.assertEqual(
+            gr_amc(
+                "classify",
+                recording(amc.generate(per_class=3, classes=["8PSK"])[0]),
+                "--model",
+                output,
+            )["label"],
+            "8PSK",
+        )
 
     def test_a_failure_is_one_line_and_loses_nothing(self):
         good, other = recording(np.ones(2048)), recording(np.ones(1024))
@@ -87,7 +139,10 @@ class Commands(gr_unittest.TestCase):
                 status, out, err = run_command(*arguments)
                 self.assertEqual((status != 0, out, err.count("\n")), (True, "", 1))
                 self.assertIn(cause, err)
-        self.assertEqual((good.stat().st_size, other.stat().st_size, list(good.parent.iterdir())), (16384, 8192, [good]))
+        self.assertEqual(
+            (good.stat().st_size, other.stat().st_size, list(good.parent.iterdir())),
+            (16384, 8192, [good]),
+        )
 
     def test_every_command_has_help(self):
         for command in ("classify", "attack", "generate", "train", "import", "paper", "bench"):

@@ -27,16 +27,23 @@ TABLES = {
 
 class Examples(gr_unittest.TestCase):
     def test_the_demonstration_fools_the_classifier_where_noise_does_not(self):
-        text = subprocess.check_output([sys.executable, EXAMPLES / "demo.py", "--frames", "48"], text=True)
+        text = subprocess.check_output(
+            [sys.executable, EXAMPLES / "demo.py", "--frames", "48"], text=True
+        )
         clean, attacked, noisy = map(float, re.findall(r"([\d.]+)%", text))
         self.assertTrue(clean > 85 and attacked < 30 and noisy > clean - 15, text)
         self.assertRegex(text, r"power +-\d\d\.\d dB\nframes a second")
 
     @oracles.needs_data
     def test_a_real_satellite_reads_as_bpsk_and_can_be_fooled(self):
-        result = runpy.run_path(EXAMPLES / "satellite.py")["measure"](str(oracles.DATA / "recordings" / "picsat_9k6.wav"))
+        result = runpy.run_path(EXAMPLES / "satellite.py")["measure"](
+            str(oracles.DATA / "recordings" / "picsat_9k6.wav")
+        )
         self.assertGreater(result["counts"]["BPSK"], result["frames"] / 2)
-        self.assertGreater(result["confusion"]["clean"][3][3] - result["confusion"]["attacked"][3][3], result["counts"]["BPSK"] / 2)
+        self.assertGreater(
+            result["confusion"]["clean"][3][3] - result["confusion"]["attacked"][3][3],
+            result["counts"]["BPSK"] / 2,
+        )
         self.assertLess(result["median_psr_db"], -20)
 
     def test_the_qt_example_compiles_and_runs(self):
@@ -47,7 +54,8 @@ from PyQt5 import Qt
 from live_attack import live_attack
 app = Qt.QApplication([])
 flowgraph = live_attack()
-flowgraph.set_modulation("16QAM"), flowgraph.set_snr_db(25), flowgraph.set_budget_db(-15), flowgraph.set_margin_db(1)
+flowgraph.set_modulation("16QAM"), flowgraph.set_snr_db(25)
+flowgraph.set_budget_db(-15), flowgraph.set_margin_db(1)
 flowgraph.start()
 while sum(flowgraph.attacked.counts().values()) < 10:
     app.processEvents()
@@ -66,8 +74,17 @@ class Companion(gr_unittest.TestCase):
     def test_each_block_works_with_each_choice_and_callback(self):
         for name in TABLES:
             definition = yaml.safe_load((ROOT / "grc" / f"amc_{name}.block.yml").read_text())
-            choices = [(p["id"], o) for p in definition["parameters"] for o in p.get("options", []) if o != "cuda"]
-            for key, value in [("comment", ""), *choices, *([("noise_power", "0.1")] if name == "channel" else [])]:
+            choices = [
+                (p["id"], o)
+                for p in definition["parameters"]
+                for o in p.get("options", [])
+                if o != "cuda"
+            ]
+            for key, value in [
+                ("comment", ""),
+                *choices,
+                *([("noise_power", "0.1")] if name == "channel" else []),
+            ]:
                 with self.subTest(name, key=key, value=value):
                     flowgraph = self.platform.make_flow_graph()
                     block = flowgraph.new_block(f"amc_{name}")
@@ -75,7 +92,9 @@ class Companion(gr_unittest.TestCase):
                     block.params[key].set_value(value)
                     flowgraph.rewrite()
                     block.validate()
-                    self.assertEqual([m for _, m in block.iter_error_messages() if "not connected" not in m], [])
+                    self.assertEqual(
+                        [m for _, m in block.iter_error_messages() if "not connected" not in m], []
+                    )
                     made = eval(block.templates.render("make"))
                     self.assertEqual(made.name(), name)
                     for callback in block.templates.render("callbacks"):

@@ -17,14 +17,25 @@ class RandomGraph:
         self.length = int(self.random.integers(8, 150))
         self.layers, self.weights, self.shapes = [], {}, [(2, 1, self.length)]
         x = self.add("reshape", [0], (1, 2, self.length)) if seed % 2 else 0
-        steps = (self.conv, self.conv, self.norm, self.activation, self.pool, self.pad, self.residual, self.branches)
+        steps = (
+            self.conv,
+            self.conv,
+            self.norm,
+            self.activation,
+            self.pool,
+            self.pad,
+            self.residual,
+            self.branches,
+        )
         for _ in range(self.random.integers(2, 9)):
             x = self.random.choice(steps)(x)
         heads = [self.head(x) for _ in range(1 + (seed % 5 == 0))]
         if len(heads) > 1:
             self.add("mixture", heads, (3, 1, 1), shares=[0.3, 0.7])
         normalisation = f'{{"by_rms": {str(seed % 3 == 0).lower()}, "mean": 0.1, "deviation": 1.5}}'
-        self.path = write_model(self.layers, self.weights, list("abc"), self.length, normalisation=normalisation)
+        self.path = write_model(
+            self.layers, self.weights, list("abc"), self.length, normalisation=normalisation
+        )
 
     def pick(self, low, high):
         return int(self.random.integers(low, high + 1))
@@ -36,56 +47,106 @@ class RandomGraph:
 
     def window(self, kind, x, channels, kernel, stride, padding, **fields):
         _, height, width = self.shapes[x]
-        size = [(n + sum(padding[2 * i : 2 * i + 2]) - kernel[i]) // stride[i] + 1 for i, n in enumerate((height, width))]
-        return self.add(kind, [x], (channels, *size), kernel=kernel, stride=stride, padding=padding, **fields)
+        size = [
+            (n + sum(padding[2 * i : 2 * i + 2]) - kernel[i]) // stride[i] + 1
+            for i, n in enumerate((height, width))
+        ]
+        return self.add(
+            kind, [x], (channels, *size), kernel=kernel, stride=stride, padding=padding, **fields
+        )
 
     def filters(self, x, channels, kernel, stride=(1, 1), padding=(0, 0, 0, 0), groups=1):
         name, shape = f"c{len(self.layers)}", (channels, self.shapes[x][0] // groups, *kernel)
-        self.weights[f"{name}.weight"] = self.random.normal(size=shape) / np.sqrt(np.prod(shape[1:]))
+        self.weights[f"{name}.weight"] = self.random.normal(size=shape) / np.sqrt(
+            np.prod(shape[1:])
+        )
         self.weights[f"{name}.bias"] = 0.2 * self.random.normal(size=channels)
-        return self.window("conv", x, channels, kernel, stride, padding, name=name, groups=groups, bias=self.pick(0, 1) == 1)
+        return self.window(
+            "conv",
+            x,
+            channels,
+            kernel,
+            stride,
+            padding,
+            name=name,
+            groups=groups,
+            bias=self.pick(0, 1) == 1,
+        )
 
     def conv(self, x):
         channels, height, width = self.shapes[x]
         padding = [self.pick(0, n) for n in (1, 2, 4, 4)]
-        kernel = [self.pick(1, min(3, height + sum(padding[:2]))), self.pick(1, min(9, width + sum(padding[2:])))]
+        kernel = [
+            self.pick(1, min(3, height + sum(padding[:2]))),
+            self.pick(1, min(9, width + sum(padding[2:]))),
+        ]
         groups = int(self.random.choice([1, 1, channels, 2 - channels % 2]))
         outputs = groups * (self.pick(1, 2) if groups > 2 else self.pick(1, 70 // groups))
         return self.filters(x, outputs, kernel, [self.pick(1, 2), self.pick(1, 3)], padding, groups)
 
     def norm(self, x):
         name = f"n{len(self.layers)}"
-        for part, low in (("weight", -1), ("bias", -0.5), ("running_mean", -0.5), ("running_var", 0.5)):
+        for part, low in (
+            ("weight", -1),
+            ("bias", -0.5),
+            ("running_mean", -0.5),
+            ("running_var", 0.5),
+        ):
             self.weights[f"{name}.{part}"] = self.random.uniform(low, 1, self.shapes[x][0])
         return self.add("batch_norm", [x], self.shapes[x], name=name)
 
     def activation(self, x):
-        return self.add("activation", [x], self.shapes[x], function=self.random.choice(["relu", "selu", "hard_tanh"]))
+        return self.add(
+            "activation",
+            [x],
+            self.shapes[x],
+            function=self.random.choice(["relu", "selu", "hard_tanh"]),
+        )
 
     def pool(self, x):
         channels, height, width = self.shapes[x]
         kernel = [self.pick(1, min(2, height)), self.pick(1, min(4, width))]
         top, left = (self.pick(0, k // 2) for k in kernel)
-        return self.window(self.random.choice(["max_pool", "mean_pool"]), x, channels, kernel, [1, self.pick(1, 3)], [top, top, left, left])
+        return self.window(
+            self.random.choice(["max_pool", "mean_pool"]),
+            x,
+            channels,
+            kernel,
+            [1, self.pick(1, 3)],
+            [top, top, left, left],
+        )
 
     def pad(self, x):
-        return self.window("pad", x, self.shapes[x][0], [1, 1], [1, 1], [self.pick(0, 2) for _ in range(4)])
+        return self.window(
+            "pad", x, self.shapes[x][0], [1, 1], [1, 1], [self.pick(0, 2) for _ in range(4)]
+        )
 
     def residual(self, x):
         channels, height, _ = self.shapes[x]
-        y = self.filters(x, channels, [self.random.choice([1, height]).item(), 3], padding=[0, 0, 1, 1])
+        y = self.filters(
+            x, channels, [self.random.choice([1, height]).item(), 3], padding=[0, 0, 1, 1]
+        )
         y = self.random.choice([self.norm, self.activation, int])(y)
         return self.add("add", [y, x, y][self.pick(0, 1) :], self.shapes[x])
 
     def branches(self, x):
         parts = [x, self.activation(x), self.filters(x, self.pick(1, 20), [1, 1])]
-        return self.add("concat", parts, (sum(self.shapes[p][0] for p in parts), *self.shapes[x][1:]))
+        return self.add(
+            "concat", parts, (sum(self.shapes[p][0] for p in parts), *self.shapes[x][1:])
+        )
 
     def head(self, x):
         channels, height, width = self.shapes[x]
         style = self.pick(0, 2)
         if style == 0:
-            x = self.add("concat", [self.add(kind, [x], (channels, 1, 1), epsilon=0.01) for kind in ("mean", "deviation")], (2 * channels, 1, 1))
+            x = self.add(
+                "concat",
+                [
+                    self.add(kind, [x], (channels, 1, 1), epsilon=0.01)
+                    for kind in ("mean", "deviation")
+                ],
+                (2 * channels, 1, 1),
+            )
         elif style == 1:
             x = self.add("reshape", [x], (channels * height * width, 1, 1))
         return self.add("dropout", [self.filters(x, 3, self.shapes[x][1:])], (3, 1, 1), rate=0.5)
@@ -95,25 +156,41 @@ class Tuned(gr_unittest.TestCase):
     def test_random_graphs_match_libtorch(self):
         for seed in range(200):
             graph = RandomGraph(seed)
-            with self.subTest(seed), mock.patch.dict(os.environ, AMC_CPU_KERNELS="generic" if seed % 7 == 0 else ""):
-                tuned, reference = (amc.Model(graph.path, device="cpu", precision="float32", executor=e) for e in ("auto", "libtorch"))
+            with (
+                self.subTest(seed),
+                mock.patch.dict(os.environ, AMC_CPU_KERNELS="generic" if seed % 7 == 0 else ""),
+            ):
+                tuned, reference = (
+                    amc.Model(graph.path, device="cpu", precision="float32", executor=e)
+                    for e in ("auto", "libtorch")
+                )
                 self.assertNotEqual(tuned.executor, "libtorch")
                 frames, labels = gaussian(seed, 5, graph.length), np.arange(5) % 3
-                np.testing.assert_allclose(tuned.logits(frames), reference.logits(frames), atol=1e-4)
+                np.testing.assert_allclose(
+                    tuned.logits(frames), reference.logits(frames), atol=1e-4
+                )
                 right = reference.gradient(frames, labels)
-                np.testing.assert_allclose(tuned.gradient(frames, labels), right, atol=1e-3 * np.abs(right).max() + 1e-9)
+                np.testing.assert_allclose(
+                    tuned.gradient(frames, labels), right, atol=1e-3 * np.abs(right).max() + 1e-9
+                )
 
     def test_a_frame_depends_on_neither_batch_nor_threads(self):
         frames, _ = amc.generate(per_class=8, snr_label=4)
         one, three = (amc.Model(device="cpu", threads=n) for n in (1, 3))
-        np.testing.assert_array_equal(np.concatenate([one.logits(frame) for frame in frames]), three.logits(frames))
+        np.testing.assert_array_equal(
+            np.concatenate([one.logits(frame) for frame in frames]), three.logits(frames)
+        )
 
     def test_default_decisions_are_those_of_the_float32_reference(self):
-        frames = np.concatenate([amc.generate(per_class=8, snr_label=label, seed=9)[0] for label in range(-10, 21, 5)])
+        frames = np.concatenate(
+            [amc.generate(per_class=8, snr_label=label, seed=9)[0] for label in range(-10, 21, 5)]
+        )
         logits = amc.Model(device="cpu", executor="libtorch").logits(frames)
         second, first = np.sort(logits, 1)[:, -2:].T
         clear = first - second > 1e-3
-        np.testing.assert_array_equal(amc.Model().logits(frames).argmax(1)[clear], logits.argmax(1)[clear])
+        np.testing.assert_array_equal(
+            amc.Model().logits(frames).argmax(1)[clear], logits.argmax(1)[clear]
+        )
 
 
 if __name__ == "__main__":

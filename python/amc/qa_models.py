@@ -22,19 +22,26 @@ class Shipped(gr_unittest.TestCase):
 
     def test_radioml_reads_independently_made_frames(self):
         frames, labels = oracles.oracle_frames(40)
-        self.assertGreaterEqual(np.mean(amc.Model("radioml").logits(frames).argmax(1) == labels), 0.94)
+        self.assertGreaterEqual(
+            np.mean(amc.Model("radioml").logits(frames).argmax(1) == labels), 0.94
+        )
 
     def test_level_changes_no_decision(self):
         model, frames = amc.Model(), oracles.oracle_frames(40)[0][:240]
         expected = model.logits(frames).argmax(1)
         for gain in (1e-25, 1e-3, 1e3, 1e25):
-            np.testing.assert_array_equal(model.logits(frames * np.float32(gain)).argmax(1), expected)
+            np.testing.assert_array_equal(
+                model.logits(frames * np.float32(gain)).argmax(1), expected
+            )
 
     def test_the_robust_model_is_robust(self):
         frames, labels = oracles.oracle_frames(40)
         robust = amc.Model("radioml-robust")
         self.assertGreaterEqual(np.mean(robust.logits(frames).argmax(1) == labels), 0.6)
-        plain, kept = (oracles.accuracy_under_attack(m, frames[:72], labels[:72]) for m in (amc.Model("radioml"), robust))
+        plain, kept = (
+            oracles.accuracy_under_attack(m, frames[:72], labels[:72])
+            for m in (amc.Model("radioml"), robust)
+        )
         self.assertGreater(kept, max(0.35, 2 * plain))
 
 
@@ -56,12 +63,21 @@ class Files(gr_unittest.TestCase):
 
     def test_any_array_layout_gives_the_same_logits(self):
         model, frames = amc.Model(), gaussian(1, 4, 1024)
-        for variant in (frames.astype(complex), np.asfortranarray(frames), frames.astype(">c8"), frames.tolist()):
+        for variant in (
+            frames.astype(complex),
+            np.asfortranarray(frames),
+            frames.astype(">c8"),
+            frames.tolist(),
+        ):
             np.testing.assert_array_equal(model.logits(variant), model.logits(frames))
 
     def test_a_missing_or_corrupt_model_fails_with_cause_and_remedy(self):
         whole = (ROOT / "models" / "radioml.safetensors").read_bytes()
-        cases = {"cut off": whole[:-100], "not a safetensors": b"hello", "NaN": whole[:-4] + b"\0\0\xc0\x7f"}
+        cases = {
+            "cut off": whole[:-100],
+            "not a safetensors": b"hello",
+            "NaN": whole[:-4] + b"\0\0\xc0\x7f",
+        }
         for make in BLOCKS:
             with self.assertRaisesRegex(ValueError, "no model 'absent'.*radioml"):
                 make("absent")
@@ -80,7 +96,9 @@ class Files(gr_unittest.TestCase):
         refused, path = 0, scratch("damaged.safetensors")
         for _ in range(300):
             damaged = bytearray(whole)
-            damaged[random.integers(8 + int.from_bytes(whole[:8], "little"))] = random.choice(list(b'019-"[}x\xff'))
+            damaged[random.integers(8 + int.from_bytes(whole[:8], "little"))] = random.choice(
+                list(b'019-"[}x\xff')
+            )
             path.write_bytes(damaged)
             try:
                 amc.Model(path, device="cpu")
@@ -97,9 +115,13 @@ class Files(gr_unittest.TestCase):
         use = (
             "import numpy; torch.set_num_threads(1); m = amc.Model(threads=2, executor='libtorch');"
             "amc.attack(m, numpy.ones(1024, complex), method='fgsm');"
-            "assert torch.is_grad_enabled() and torch.get_num_threads() == 1 and torch.backends.cudnn.allow_tf32"
+            "assert torch.is_grad_enabled() and torch.get_num_threads() == 1;"
+            "assert torch.backends.cudnn.allow_tf32"
         )
-        for imports in ("import torch; from gnuradio import amc", "from gnuradio import amc; import torch"):
+        for imports in (
+            "import torch; from gnuradio import amc",
+            "from gnuradio import amc; import torch",
+        ):
             subprocess.run([sys.executable, "-c", f"{imports}; {use}"], check=True)
 
 

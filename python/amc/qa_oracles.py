@@ -40,7 +40,9 @@ class Checkpoints(gr_unittest.TestCase):
         frames, labels = (values[4:16:4] for values in oracle_frames(1))
         for norm in ("linf", "l2"):
             with self.subTest(norm):
-                found = oracles.compare_search("rmlresnet", frames, labels, norm, oracles.BUDGETS[norm] / 500)
+                found = oracles.compare_search(
+                    "rmlresnet", frames, labels, norm, oracles.BUDGETS[norm] / 500
+                )
                 self.assertEqual(found["exhaustive_agrees"], 1)
                 self.assertEqual(found["default_fooled"], found["printed_fooled"])
                 self.assertAlmostEqual(found["size_ratio"], 1, delta=0.02)
@@ -73,7 +75,9 @@ class WithoutOutsideData(gr_unittest.TestCase):
 
                 x = to_planar(frames).requires_grad_()
                 logits = module(x / scale)
-                torch.nn.functional.cross_entropy(logits, torch.tensor(labels), reduction="sum").backward()
+                torch.nn.functional.cross_entropy(
+                    logits, torch.tensor(labels), reduction="sum"
+                ).backward()
                 for executor in ("auto", "libtorch"):
                     model = amc.Model(path, precision="float32", executor=executor)
                     np.testing.assert_allclose(model.logits(frames), logits.detach(), atol=1e-3)
@@ -85,9 +89,15 @@ class WithoutOutsideData(gr_unittest.TestCase):
         model, frames = amc.Model("radioml", precision="float32"), oracle_frames(1)[0][5:17:2]
         labels = model.logits(frames).argmax(1)
         for method, split in (("grs", algorithm1.GOLDEN), ("bisection", algorithm1.BISECTION)):
-            printed = algorithm1.search(module, to_planar(frames), torch.tensor(labels), 0.075, 1e-3, "linf", split)
+            printed = algorithm1.search(
+                module, to_planar(frames), torch.tensor(labels), 0.075, 1e-3, "linf", split
+            )
             options = {"method": method, "budget": 0.075, "tol": 1e-3}
-            np.testing.assert_allclose(amc.attack(model, frames, exhaustive=True, **options).size, printed.fooling_epsilon, rtol=1e-4)
+            np.testing.assert_allclose(
+                amc.attack(model, frames, exhaustive=True, **options).size,
+                printed.fooling_epsilon,
+                rtol=1e-4,
+            )
             last = amc.attack(model, frames, as_published=True, **options).perturbation
             np.testing.assert_allclose(np.abs(last.real).max(1), printed.epsilon, rtol=1e-4)
 

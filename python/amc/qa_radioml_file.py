@@ -31,7 +31,9 @@ class Reading(gr_unittest.TestCase):
             "planar": written(X=X.transpose(0, 2, 1)),
             "integer labels": written(Y=LABELS, Z=SNRS),
             "a column of labels": written(Y=LABELS[:, None].astype(np.uint8)),
-            "other types": written(X=X.astype(">f8"), Y=ARRAYS["Y"].astype(np.float32), Z=SNRS.astype(float)),
+            "other types": written(
+                X=X.astype(">f8"), Y=ARRAYS["Y"].astype(np.float32), Z=SNRS.astype(float)
+            ),
             "booleans": written(Y=ARRAYS["Y"].astype(bool)),
         }
         rows = np.r_[0:300, 399, 5, 5, 3, 310:390:3]
@@ -41,7 +43,9 @@ class Reading(gr_unittest.TestCase):
                 np.testing.assert_array_equal(file.read(rows), FRAMES[rows])
                 np.testing.assert_array_equal(file.labels, LABELS)
                 np.testing.assert_array_equal(file.snr_labels, SNRS)
-                np.testing.assert_allclose(file.moments(), (reals(FRAMES).mean(), reals(FRAMES).std()))
+                np.testing.assert_allclose(
+                    file.moments(), (reals(FRAMES).mean(), reals(FRAMES).std())
+                )
                 self.assertFalse(file.synthetic)
 
     def test_the_split_is_seeded_disjoint_and_three_to_one(self):
@@ -49,8 +53,12 @@ class Reading(gr_unittest.TestCase):
         train, test = (file.select(split=side, split_seed=4) for side in ("train", "test"))
         self.assertEqual((len(train), sorted([*train, *test])), (300, list(range(400))))
         self.assertNotEqual(list(test), list(file.select(split="test", split_seed=5)))
-        chosen = file.select(split="test", split_seed=4, classes=["OOK", "BPSK", "OQPSK"], snr_labels=[0, 10])
-        np.testing.assert_array_equal(chosen, test[np.isin(LABELS[test], (0, 3, 23)) & (SNRS[test] >= 0)])
+        chosen = file.select(
+            split="test", split_seed=4, classes=["OOK", "BPSK", "OQPSK"], snr_labels=[0, 10]
+        )
+        np.testing.assert_array_equal(
+            chosen, test[np.isin(LABELS[test], (0, 3, 23)) & (SNRS[test] >= 0)]
+        )
         with self.assertRaisesRegex(ValueError, "no frames with"):
             file.select(snr_labels=[7])
         with self.assertRaisesRegex(ValueError, "only 400 rows"):
@@ -83,13 +91,25 @@ class Writing(gr_unittest.TestCase):
         path = scratch("made.hdf5")
         gr_amc("generate", "--per-class", 2, "--seed", 3, "--output", path)
         with h5py.File(path) as file:
-            self.assertEqual({k: (v.shape, v.dtype) for k, v in file.items()}, {
-                "X": ((1248, 1024, 2), np.float32), "Y": ((1248, 24), np.int64), "Z": ((1248, 1), np.int64)})
+            self.assertEqual(
+                {k: (v.shape, v.dtype) for k, v in file.items()},
+                {
+                    "X": ((1248, 1024, 2), np.float32),
+                    "Y": ((1248, 24), np.int64),
+                    "Z": ((1248, 1), np.int64),
+                },
+            )
             np.testing.assert_array_equal(file["Y"], np.eye(24).repeat(52, 0))
-            np.testing.assert_array_equal(file["Z"][:, 0], np.tile(np.arange(-20, 31, 2).repeat(2), 24))
+            np.testing.assert_array_equal(
+                file["Z"][:, 0], np.tile(np.arange(-20, 31, 2).repeat(2), 24)
+            )
             row = (26 * 4 + 15) * 2
-            expected, _ = amc.generate(per_class=2, classes=["QPSK"], snr_label=10, seed=3, first_frame=row)
-            np.testing.assert_array_equal(file["X"][row : row + 2].view(np.complex64)[..., 0], expected)
+            expected, _ = amc.generate(
+                per_class=2, classes=["QPSK"], snr_label=10, seed=3, first_frame=row
+            )
+            np.testing.assert_array_equal(
+                file["X"][row : row + 2].view(np.complex64)[..., 0], expected
+            )
         self.assertTrue(amc.RadioMLFile(path).synthetic)
         self.assertAlmostEqual(amc.RadioMLFile(path).moments()[1], 1.5, delta=0.15)
 

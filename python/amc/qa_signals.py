@@ -14,7 +14,10 @@ def statistics(frames):
     spectrum = np.abs(np.fft.fft(unit * np.hanning(1024))) ** 2
     frequency = np.fft.fftfreq(1024)
     edges = (-0.5, -0.09, -0.06, -0.04, -0.02, -0.003, 0.003, 0.02, 0.04, 0.06, 0.09, 0.5)
-    bands = [np.log(spectrum[:, (frequency >= a) & (frequency < b)].sum(1)) for a, b in zip(edges, edges[1:], strict=False)]
+    bands = [
+        np.log(spectrum[:, (frequency >= a) & (frequency < b)].sum(1))
+        for a, b in zip(edges, edges[1:], strict=False)
+    ]
     moments = [np.mean(np.abs(unit) ** 4, 1), *(np.abs(np.mean(unit**k, 1)) for k in (1, 2, 4, 8))]
     return np.array([np.log(power), *moments, *bands])
 
@@ -28,7 +31,9 @@ class Generator(gr_unittest.TestCase):
             ours = statistics(amc.generate(per_class=240, classes=[name], snr_label=10)[0])
             error = np.sqrt(ours.var(1) / 240 + theirs.var(1) / 60)
             with self.subTest(name):
-                np.testing.assert_array_less(np.abs(ours.mean(1) - theirs.mean(1)), 4.5 * error + 1e-3)
+                np.testing.assert_array_less(
+                    np.abs(ours.mean(1) - theirs.mean(1)), 4.5 * error + 1e-3
+                )
 
     def test_snr_db_is_the_true_ratio(self):
         # The same seed gives the same signal, so what a fit leaves over is the noise.
@@ -42,11 +47,18 @@ class Generator(gr_unittest.TestCase):
         frames, labels = amc.generate("radioml", 2, snr_label=10, seed=1)
         self.assertEqual((frames.shape, frames.dtype), ((48, 1024), np.complex64))
         np.testing.assert_array_equal(labels, np.arange(48) % 24)
-        np.testing.assert_array_equal(amc.generate(per_class=1, snr_label=10, seed=1, first_frame=24)[0], frames[24:])
+        np.testing.assert_array_equal(
+            amc.generate(per_class=1, snr_label=10, seed=1, first_frame=24)[0], frames[24:]
+        )
         self.assertFalse(np.any(amc.generate(per_class=2, snr_label=10, seed=2)[0] == frames))
 
     def test_bad_options_are_refused_by_name(self):
-        for cause, options in {"class 'X'": {"classes": ["X"]}, "not both": {"snr_db": 1, "snr_label": 1}, "snr_db": {"snr_db": np.nan}, "profile": {"profile": "x"}}.items():
+        for cause, options in {
+            "class 'X'": {"classes": ["X"]},
+            "not both": {"snr_db": 1, "snr_label": 1},
+            "snr_db": {"snr_db": np.nan},
+            "profile": {"profile": "x"},
+        }.items():
             for make in (amc.generate, amc.signal_source):
                 with self.assertRaisesRegex(ValueError, cause):
                     make(**options)
@@ -65,7 +77,10 @@ class Source(gr_unittest.TestCase):
         sink = self.collect(source)
         frames, labels = amc.generate(per_class=2, snr_label=4, seed=5)
         np.testing.assert_array_equal(samples_of(sink), frames.ravel())
-        self.assertEqual(tags_of(sink, "label"), [(1024 * i, radioml_like.CLASSES[k]) for i, k in enumerate(labels)])
+        self.assertEqual(
+            tags_of(sink, "label"),
+            [(1024 * i, radioml_like.CLASSES[k]) for i, k in enumerate(labels)],
+        )
         self.assertAlmostEqual(dict(tags_of(sink, "snr_db"))[4 * 1024], 2 * 4 + 0.8, delta=0.2)
 
     def test_it_is_noiseless_by_default_and_obeys_its_setters(self):

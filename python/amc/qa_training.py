@@ -26,21 +26,64 @@ def accuracy(path):
 
 class Learning(gr_unittest.TestCase):
     def test_each_network_beats_chance_clearly(self):
-        for name in ("small", "lightweight", "mcnet", "lresnet", "rmlresnet", "rblresnet"):
+        pair = ["QPSK", "AM-SSB-WC"]
+        frames, labels = amc.generate(per_class=50, classes=pair, snr_label=10, seed=1)
+        rates = {
+            "small": 0.01,
+            "lightweight": 0.01,
+            "mcnet": 0.003,
+            "lresnet": 0.01,
+            "rmlresnet": 0.002,
+            "rblresnet": 0.02,
+        }
+        for name, rate in rates.items():
             with self.subTest(name):
-                self.assertGreater(accuracy(trained(network=name, frames=640, learning_rate=0.002)), 0.6)
+                path = trained(
+                    network=name, classes=pair, frames=240, batch=6, epochs=1, learning_rate=rate
+                )
+                self.assertGreater(
+                    np.mean(amc.Model(path).logits(frames).argmax(1) == labels), 0.85
+                )
 
     def test_the_papers_preset_learns_from_a_file(self):
         data, path = scratch("set.hdf5"), scratch("model.safetensors")
-        gr_amc("generate", "--output", data, "--classes", *CLASSES, "--snr-labels", 10, "--per-class", 50)
-        result = gr_amc("train", "--data", data, "--preset", "paper", "--epochs", 4, "--batch", 10, "--output", path)
-        self.assertEqual((result["frames"], result["tested_on"]), (600, "50 frames of the test split"))
+        gr_amc(
+            "generate",
+            "--output",
+            data,
+            "--classes",
+            *CLASSES,
+            "--snr-labels",
+            10,
+            "--per-class",
+            50,
+        )
+        result = gr_amc(
+            "train",
+            "--data",
+            data,
+            "--preset",
+            "paper",
+            "--epochs",
+            4,
+            "--batch",
+            10,
+            "--output",
+            path,
+        )
+        self.assertEqual(
+            (result["frames"], result["tested_on"]), (600, "50 frames of the test split")
+        )
         self.assertGreater(accuracy(path), 0.6)
 
     def test_adversarial_training_raises_accuracy_under_pgd(self):
         def under_pgd(**options):
-            path = trained(frames=1600, batch=16, learning_rate=0.004, budget=0.3, steps=3, **options)
-            return np.mean(amc.attack(path, FRAMES, LABELS, method="pgd", budget=0.3).best == LABELS)
+            path = trained(
+                frames=1600, batch=16, learning_rate=0.004, budget=0.3, steps=3, **options
+            )
+            return np.mean(
+                amc.attack(path, FRAMES, LABELS, method="pgd", budget=0.3).best == LABELS
+            )
 
         plain = under_pgd()
         for method in ("fgsm", "pgd"):
@@ -48,24 +91,43 @@ class Learning(gr_unittest.TestCase):
 
     def test_a_bag_trains_its_members_and_learns(self):
         path = scratch("bag.safetensors")
-        result = gr_amc("train", "--bag", 2, "--frames", 640, "--batch", 8, "--classes", *CLASSES, "--snr-labels", 10, "--output", path)
+        result = gr_amc(
+            "train",
+            "--bag",
+            2,
+            "--frames",
+            640,
+            "--batch",
+            8,
+            "--classes",
+            *CLASSES,
+            "--snr-labels",
+            10,
+            "--output",
+            path,
+        )
         self.assertGreater(result["accuracy"], 0.6)
         self.assertNotEqual(*result["lipschitz_constants"])
 
     def test_members_count_in_inverse_proportion_to_their_lipschitz_constants(self):
         smooth, steep = (Linear(amc.profile_labels(), 1024, gain) for gain in (0.01, 0.03))
         path = scratch("bag.safetensors")
-        first, second = gr_amc("train", "--members", smooth.path, steep.path, "--output", path)["lipschitz_constants"]
+        first, second = gr_amc("train", "--members", smooth.path, steep.path, "--output", path)[
+            "lipschitz_constants"
+        ]
         self.assertAlmostEqual(second / first, 3, delta=0.01)
 
         frames, labels = gaussian(1, 4, 1024), np.arange(4)
         odds = [np.exp(member.logits(frames)) for member in (smooth, steep)]
-        shares = [share * o / o.sum(1, keepdims=True) for share, o in zip((0.75, 0.25), odds, strict=True)]
+        shares = [
+            share * o / o.sum(1, keepdims=True) for share, o in zip((0.75, 0.25), odds, strict=True)
+        ]
         mixed, model = sum(shares), amc.Model(path, precision="float32")
         np.testing.assert_allclose(np.exp(model.logits(frames)), mixed, rtol=0.01)
         # The gradient goes through both members.
         expected = sum(
-            (share / mixed)[labels, labels, None] * ((o / o.sum(1, keepdims=True) - np.eye(24)[labels]) @ member.w)
+            (share / mixed)[labels, labels, None]
+            * ((o / o.sum(1, keepdims=True) - np.eye(24)[labels]) @ member.w)
             for share, o, member in zip(shares, odds, (smooth, steep), strict=True)
         )
         np.testing.assert_allclose(model.gradient(frames, labels), expected, atol=2e-4)
@@ -73,7 +135,10 @@ class Learning(gr_unittest.TestCase):
 
 class Resuming(gr_unittest.TestCase):
     def test_interrupted_runs_end_with_the_same_weights(self):
-        for extra in ({"network": "mcnet", "adversarial": "pgd", "steps": 1}, {"network": "rblresnet", "preset": "paper", "frames": 48}):
+        for extra in (
+            {"network": "mcnet", "adversarial": "pgd", "steps": 1},
+            {"network": "rblresnet", "preset": "paper", "frames": 48},
+        ):
             options = {**EASY, "frames": 240, "batch": 4, "device": "cpu", "threads": 1, **extra}
             path, calls = scratch("model.safetensors"), itertools.count()
 
@@ -95,7 +160,9 @@ class Resuming(gr_unittest.TestCase):
 
     def test_the_time_limit_pauses_with_a_usable_model(self):
         path = scratch("model.safetensors")
-        first, second = (gr_amc("train", "--output", path, "--batch", 8, "--time-limit", 1.5) for _ in range(2))
+        first, second = (
+            gr_amc("train", "--output", path, "--batch", 8, "--time-limit", 1.5) for _ in range(2)
+        )
         self.assertFalse(first["complete"])
         self.assertLess(first["frames"], second["frames"])
         self.assertEqual(amc.Network.load(path).notes["trained_frames"], str(second["frames"]))

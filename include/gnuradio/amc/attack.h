@@ -36,14 +36,16 @@ struct AMC_API attack_options {
 };
 
 enum class status : uint8_t { fooled, held, already_wrong, no_gradient, invalid };
-inline constexpr std::array status_names = { "fooled", "held", "already_wrong", "no_gradient", "invalid" };
+inline constexpr std::array status_names = { "fooled", "held", "already_wrong",
+                                             "no_gradient", "invalid" };
 
 //! Each member has one entry for each frame, unless it says otherwise.
 struct attack_result {
     //! One for each sample. Frames plus this, in float32, are what was checked.
     std::vector<gr_complex> perturbation;
     std::vector<amc::status> status;
-    //! The norm that fooled the model: 0 if it was already wrong, infinite if it was not fooled.
+    //! The norm that fooled the model: 0 if it was already wrong, infinite if it was not
+    //! fooled.
     std::vector<float> size;
     std::vector<float> budget;
     std::vector<float> psr_db; //!< the perturbation's power over the frame's

@@ -23,7 +23,8 @@ class AMC_API classifier_sink : virtual public amc::block
 public:
     using sptr = std::shared_ptr<classifier_sink>;
 
-    static sptr make(const model& classifier = model(), const classifier_options& options = {});
+    static sptr make(const model& classifier = model(),
+                     const classifier_options& options = {});
 
     //! The classes, in the order of a decision's probabilities.
     virtual std::vector<std::string> labels() const = 0;

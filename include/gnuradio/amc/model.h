@@ -41,7 +41,8 @@ public:
     std::vector<float> logits(const gr_complex* frames, int64_t count) const;
 
     //! The gradient of each frame's cross-entropy with respect to its I and Q.
-    std::vector<gr_complex> gradient(const gr_complex* frames, int64_t count, const int* labels) const;
+    std::vector<gr_complex>
+    gradient(const gr_complex* frames, int64_t count, const int* labels) const;
 
     //! Defined in the library's private headers.
     struct state;

@@ -18,7 +18,9 @@ public:
     using sptr = std::shared_ptr<perturbation>;
 
     //! \param use_labels take true classes from `label` tags, where there are any
-    static sptr make(const model& victim = model(), const attack_options& options = {}, bool use_labels = true);
+    static sptr make(const model& victim = model(),
+                     const attack_options& options = {},
+                     bool use_labels = true);
 
     //! Setters take effect from the next batch. Each budget replaces the other.
     virtual void set_budget(double budget) = 0;

@@ -22,7 +22,8 @@ class AMC_API robustness_probe : virtual public amc::block
 public:
     using sptr = std::shared_ptr<robustness_probe>;
 
-    static sptr make(const model& classifier = model(), const probe_options& options = {});
+    static sptr make(const model& classifier = model(),
+                     const probe_options& options = {});
 
     //! The figures so far, as JSON. docs/blocks.md lists them.
     virtual std::string summary() const = 0;

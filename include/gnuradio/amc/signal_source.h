@@ -30,7 +30,8 @@ public:
      * \param frames how many to make; 0 for no end
      * \param repeat how many frames of a class come before the next class
      */
-    static sptr make(const signal_options& options = {}, uint64_t frames = 0, int repeat = 1);
+    static sptr
+    make(const signal_options& options = {}, uint64_t frames = 0, int repeat = 1);
 
     virtual void set_classes(const std::vector<std::string>& classes) = 0;
     //! Replaces an snr_label, if one was given.

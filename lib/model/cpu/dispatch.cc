@@ -22,7 +22,8 @@ std::vector<const kernel_set*> usable_kernels()
         sets.push_back(&avx512_kernels);
         // Intel's vector units multiply bfloat16 no faster than float32.
         if (__builtin_cpu_supports("avx512bf16"))
-            sets.insert(sets.end() - (__builtin_cpu_is("amd") ? 0 : 1), &avx512bf16_kernels);
+            sets.insert(sets.end() - (__builtin_cpu_is("amd") ? 0 : 1),
+                        &avx512bf16_kernels);
     }
 #endif
     return sets;
@@ -45,8 +46,11 @@ double peak_rate(int threads)
     const kernel_set& kernels = best_kernels();
     std::atomic<double> done = 0;
     const auto started = std::chrono::steady_clock::now();
-    parallel_for(threads, int64_t{ 200 } * threads, [&](int64_t, int) { done += kernels.spin(); });
-    return done / std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
+    parallel_for(threads, int64_t{ 200 } * threads,
+                 [&](int64_t, int) { done += kernels.spin(); });
+    return done /
+           std::chrono::duration<double>(std::chrono::steady_clock::now() - started)
+               .count();
 }
 
 } // namespace gr::amc::cpu

@@ -26,7 +26,8 @@ void each_place(const view& of, auto visit)
 void to_pairs(const view in, const view out)
 {
     each_vector(in, [&](int y, ptrdiff_t at) {
-        *reinterpret_cast<halves*>(out.at(y, 0) + at / 2) = to_bfloat16(load(in.at(y, 0) + at));
+        *reinterpret_cast<halves*>(out.at(y, 0) + at / 2) =
+            to_bfloat16(load(in.at(y, 0) + at));
     });
 }
 
@@ -35,11 +36,14 @@ struct window {
     int top, bottom, left, right;
 
     window(const layer& pool, const shape& in, int y, int x)
-        : top(y * pool.stride[0] - pool.padding[0]), bottom(top + pool.kernel[0]),
-          left(x * pool.stride[1] - pool.padding[2]), right(left + pool.kernel[1])
+        : top(y * pool.stride[0] - pool.padding[0]),
+          bottom(top + pool.kernel[0]),
+          left(x * pool.stride[1] - pool.padding[2]),
+          right(left + pool.kernel[1])
     {
         top = top < 0 ? 0 : top, left = left < 0 ? 0 : left;
-        bottom = bottom > in.height ? in.height : bottom, right = right > in.width ? in.width : right;
+        bottom = bottom > in.height ? in.height : bottom,
+        right = right > in.width ? in.width : right;
     }
 };
 
@@ -51,7 +55,8 @@ void max_pool(const layer& pool, const view in, const view out)
         const float* so_far = in.at(w.top, w.left);
         const bool single = w.bottom - w.top == 1 && w.right - w.left == 1;
         for (int i = w.top; i < w.bottom; ++i)
-            for (int j = i == w.top && !single ? w.left + 1 : w.left; j < w.right; ++j, so_far = to) {
+            for (int j = i == w.top && !single ? w.left + 1 : w.left; j < w.right;
+                 ++j, so_far = to) {
                 const float* const from = in.at(i, j);
                 for (int c = 0; c < in.pixel; c += lanes)
                     store(to + c, larger(load(so_far + c), load(from + c)));
@@ -60,7 +65,11 @@ void max_pool(const layer& pool, const view in, const view out)
 }
 
 //! As in LibTorch, the first of equal maxima gets the gradient.
-void max_pool_back(const layer& pool, const view in, const view out, const view primal, const view result)
+void max_pool_back(const layer& pool,
+                   const view in,
+                   const view out,
+                   const view primal,
+                   const view result)
 {
     each_vector(out, [&](int y, ptrdiff_t at) { store(out.at(y, 0) + at, vec{}); });
     each_place(in, [&](int y, int x) {
@@ -94,7 +103,10 @@ vec average(const view& in, int c, auto term)
     return (sums[0] + sums[1] + sums[2] + sums[3]) / static_cast<float>(in.shape.area());
 }
 
-vec mean_of(const view& in, int c) { return average(in, c, [](vec x) { return x; }); }
+vec mean_of(const view& in, int c)
+{
+    return average(in, c, [](vec x) { return x; });
+}
 
 void moment(const step& s, const view in, const view out)
 {
@@ -103,13 +115,15 @@ void moment(const step& s, const view in, const view out)
         if (s.op == op::deviation) {
             value = average(in, c, [&](vec x) { return (x - value) * (x - value); });
             for (int i = 0; i < lanes; ++i)
-                value[i] = __builtin_sqrtf(value[i] + static_cast<float>(s.layer.epsilon));
+                value[i] =
+                    __builtin_sqrtf(value[i] + static_cast<float>(s.layer.epsilon));
         }
         store(out.data + c, value);
     }
 }
 
-void moment_back(const step& s, const view in, const view out, const view primal, const view result)
+void moment_back(
+    const step& s, const view in, const view out, const view primal, const view result)
 {
     const auto area = static_cast<float>(out.shape.area());
     if (s.op == op::mean) {
@@ -120,8 +134,11 @@ void moment_back(const step& s, const view in, const view out, const view primal
         return;
     }
     for (int c = 0; c < out.pixel; c += lanes) {
-        const vec mean = mean_of(primal, c), slope = load(in.data + c) / (load(result.data + c) * area);
-        each_place(out, [&](int y, int x) { store(out.at(y, x) + c, (load(primal.at(y, x) + c) - mean) * slope); });
+        const vec mean = mean_of(primal, c),
+                  slope = load(in.data + c) / (load(result.data + c) * area);
+        each_place(out, [&](int y, int x) {
+            store(out.at(y, x) + c, (load(primal.at(y, x) + c) - mean) * slope);
+        });
     }
 }
 
@@ -145,8 +162,9 @@ double total(const view& of, auto term)
 
 float overall_mean(const view& of)
 {
-    return static_cast<float>(total(of, [&](int y, int x, int c) { return load(of.at(y, x) + c); }) /
-                              static_cast<double>(of.shape.size()));
+    return static_cast<float>(
+        total(of, [&](int y, int x, int c) { return load(of.at(y, x) + c); }) /
+        static_cast<double>(of.shape.size()));
 }
 
 void sign(const view in, const view out)
@@ -163,17 +181,27 @@ void sign_back(const view in, const view out, const view primal)
 {
     const auto count = static_cast<double>(primal.shape.size());
     const float mean = overall_mean(primal);
-    const auto centred = [&](int y, int x, int c) { return load(primal.at(y, x) + c) - mean; };
-    const double squares = total(primal, [&](int y, int x, int c) { return centred(y, x, c) * centred(y, x, c); });
-    const auto gain = static_cast<float>(1 / __builtin_sqrt(squares / (count - 1) + 1e-30));
-    const auto shift = static_cast<float>(total(out, [&](int y, int x, int c) {
-        const vec z = centred(y, x, c) * gain;
-        const vec slope = load(in.at(y, x) + c) * larger(vec{}, 1.41421356F - larger(z, -z));
-        store(out.at(y, x) + c, slope);
-        return slope;
-    }) / count);
+    const auto centred = [&](int y, int x, int c) {
+        return load(primal.at(y, x) + c) - mean;
+    };
+    const double squares = total(
+        primal, [&](int y, int x, int c) { return centred(y, x, c) * centred(y, x, c); });
+    const auto gain =
+        static_cast<float>(1 / __builtin_sqrt(squares / (count - 1) + 1e-30));
+    const auto shift = static_cast<float>(
+        total(out,
+              [&](int y, int x, int c) {
+                  const vec z = centred(y, x, c) * gain;
+                  const vec slope =
+                      load(in.at(y, x) + c) * larger(vec{}, 1.41421356F - larger(z, -z));
+                  store(out.at(y, x) + c, slope);
+                  return slope;
+              }) /
+        count);
     const auto tilt = static_cast<float>(
-        total(out, [&](int y, int x, int c) { return load(out.at(y, x) + c) * centred(y, x, c); }) * gain * gain / (count - 1));
+        total(out, [&](int y, int x,
+                       int c) { return load(out.at(y, x) + c) * centred(y, x, c); }) *
+        gain * gain / (count - 1));
     each_vector(out, [&](int y, ptrdiff_t at) {
         float* const to = out.at(y, 0) + at;
         store(to, (load(to) - shift - tilt * (load(primal.at(y, 0) + at) - mean)) * gain);
@@ -195,14 +223,17 @@ void run_step(const step& s, const view* views)
     case op::to_pairs:
         return to_pairs(views[s.in], views[s.out]);
     case op::max_pool:
-        return back ? max_pool_back(s.layer, views[s.in], views[s.out], views[s.primal], views[s.result])
+        return back ? max_pool_back(s.layer, views[s.in], views[s.out], views[s.primal],
+                                    views[s.result])
                     : max_pool(s.layer, views[s.in], views[s.out]);
     case op::mean:
     case op::deviation:
-        return back ? moment_back(s, views[s.in], views[s.out], views[s.primal], views[s.result])
+        return back ? moment_back(s, views[s.in], views[s.out], views[s.primal],
+                                  views[s.result])
                     : moment(s, views[s.in], views[s.out]);
     case op::sign:
-        return back ? sign_back(views[s.in], views[s.out], views[s.primal]) : sign(views[s.in], views[s.out]);
+        return back ? sign_back(views[s.in], views[s.out], views[s.primal])
+                    : sign(views[s.in], views[s.out]);
     default:
         return run_scalar(s, views);
     }
@@ -237,8 +268,9 @@ double spin()
 } // namespace
 
 #define AMC_QUOTED(name) #name
-#define AMC_DEFINE_KERNELS(name) \
-    extern const kernel_set name##_kernels = { AMC_QUOTED(name), lanes, most_vectors, has_pairs, run, spin }
+#define AMC_DEFINE_KERNELS(name)                                                         \
+    extern const kernel_set name##_kernels = { AMC_QUOTED(name), lanes, most_vectors,    \
+                                               has_pairs,        run,   spin }
 #define AMC_EXPANDED(macro, name) macro(name)
 AMC_EXPANDED(AMC_DEFINE_KERNELS, AMC_KERNELS);
 

@@ -12,7 +12,8 @@ struct kernel_set {
     int most_vectors; //!< of output channels, that a linear op works on at once
     bool has_pairs;   //!< it multiplies bfloat16
     void (*run)(const std::vector<step>& steps, const view* views);
-    //! Keeps the multipliers busy for a moment, and returns the multiply-accumulates made.
+    //! Keeps the multipliers busy for a moment, and returns the multiply-accumulates
+    //! made.
     double (*spin)();
 };
 

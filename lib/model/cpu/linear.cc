@@ -25,7 +25,8 @@ struct packer {
     tensor_layout in, out;
     cpu::op op;
     const kernel_set& kernels;
-    //! With one column a stride has no meaning. This one gives each tap a sweep to itself.
+    //! With one column a stride has no meaning. This one gives each tap a sweep to
+    //! itself.
     int stride = transposed && in.shape.width == 1 ? out.shape.width : map.stride[1];
 
     std::vector<std::vector<row_tap>> rows() const
@@ -36,21 +37,25 @@ struct packer {
             for (int k = 0; k < map.kernel[0]; ++k) {
                 const int source = y * map.stride[0] + k - map.padding[0];
                 if (source >= 0 && source < heights[transposed ? 1 : 0])
-                    taps[transposed ? source : y].push_back({ transposed ? y : source, k });
+                    taps[transposed ? source : y].push_back(
+                        { transposed ? y : source, k });
             }
         return taps;
     }
 
-    //! The weight from an input column and channel to float `n` of a sweep's first output.
+    //! The weight from an input column and channel to float `n` of a sweep's first
+    //! output.
     float weight(const sweep& pass, int kernel_row, int column, int channel, int n) const
     {
         const int to = n % out.pixel, place = pass.out_column + n / out.pixel;
         const int k = map.padding[2] + (transposed ? place - column * stride : column);
-        if (k < 0 || k >= map.kernel[1] || to >= out.shape.channels || channel >= in.shape.channels)
+        if (k < 0 || k >= map.kernel[1] || to >= out.shape.channels ||
+            channel >= in.shape.channels)
             return 0;
         if (!transposed)
             return map.weight(to, channel, kernel_row, k);
-        return map.weight(channel, to, kernel_row, k) * (map.scale.empty() ? 1 : map.scale[channel]);
+        return map.weight(channel, to, kernel_row, k) *
+               (map.scale.empty() ? 1 : map.scale[channel]);
     }
 
     //! Reads input columns `first` to `last`, less those that only ever meet padding.
@@ -58,16 +63,24 @@ struct packer {
     {
         pass.in_column = std::max(first, -(pass.count - 1) * pass.in_step);
         pass.taps = std::max(0, std::min(last, in.shape.width - 1) - pass.in_column + 1);
-        const int depth = op == op::depthwise ? 1 : op == op::pairs ? in.pixel / 2 : in.pixel;
+        const int depth = op == op::depthwise ? 1
+                          : op == op::pairs   ? in.pixel / 2
+                                              : in.pixel;
         for (int block = 0, end = 0; block < pass.width; block = end) {
-            end = block + kernels.lanes * block_vectors((pass.width - block) / kernels.lanes, kernels.most_vectors);
+            end = block +
+                  kernels.lanes * block_vectors((pass.width - block) / kernels.lanes,
+                                                kernels.most_vectors);
             for (int row = 0; row < map.kernel[0]; ++row)
                 for (int k = 0; k < pass.taps * depth; ++k)
                     for (int n = block; n < end; ++n) {
-                        const auto from = [&](int channel) { return weight(pass, row, pass.in_column + k / depth, channel, n); };
+                        const auto from = [&](int channel) {
+                            return weight(pass, row, pass.in_column + k / depth, channel,
+                                          n);
+                        };
                         const int i = k % depth;
-                        pass.weights.push_back(op == op::pairs ? pair_of(from(2 * i), from(2 * i + 1))
-                                                               : from(op == op::depthwise ? n : i));
+                        pass.weights.push_back(op == op::pairs
+                                                   ? pair_of(from(2 * i), from(2 * i + 1))
+                                                   : from(op == op::depthwise ? n : i));
                     }
         }
         return pass;
@@ -77,15 +90,23 @@ struct packer {
     {
         const int left = map.padding[2], width = out.shape.width;
         if (!transposed)
-            return { pack({ .out_step = 1, .in_step = stride, .count = width, .width = out.pixel }, -left, map.kernel[1] - 1 - left) };
-        // Each phase of the stride has its own taps. A packed output fills its vectors with
-        // several columns at once.
-        const int group = out.packed ? std::lcm(stride, kernels.lanes / std::gcd(kernels.lanes, out.pixel)) : 1;
+            return { pack(
+                { .out_step = 1, .in_step = stride, .count = width, .width = out.pixel },
+                -left, map.kernel[1] - 1 - left) };
+        // Each phase of the stride has its own taps. A packed output fills its vectors
+        // with several columns at once.
+        const int group =
+            out.packed
+                ? std::lcm(stride, kernels.lanes / std::gcd(kernels.lanes, out.pixel))
+                : 1;
         const int period = std::max(group, stride);
         std::vector<sweep> all;
         for (int phase = 0; phase < std::min(period, width); phase += group)
-            all.push_back(pack({ .out_column = phase, .out_step = period, .in_step = period / stride,
-                                 .count = (width - phase + period - 1) / period, .width = group * out.pixel },
+            all.push_back(pack({ .out_column = phase,
+                                 .out_step = period,
+                                 .in_step = period / stride,
+                                 .count = (width - phase + period - 1) / period,
+                                 .width = group * out.pixel },
                                -floor_divide(map.kernel[1] - 1 - left - phase, stride),
                                floor_divide(phase + group - 1 + left, stride)));
         return all;
@@ -100,16 +121,24 @@ void widen_margin(program& owner, tensor t, int columns)
 
 } // namespace
 
-void append_linear(program& owner, std::vector<step>& steps, const linear_map& map, bool transposed, step wiring)
+void append_linear(program& owner,
+                   std::vector<step>& steps,
+                   const linear_map& map,
+                   bool transposed,
+                   step wiring)
 {
     const tensor_layout in = owner.tensors[wiring.in], out = owner.tensors[wiring.out];
     const bool packed = in.packed || out.packed;
     // Samples need more than 8 bits, and the last layers are too small to gain from them.
-    const bool rounds = owner.rounds && !packed && out.shape.area() > 1 && out.pixel * map.kernel[1] >= 32;
+    const bool rounds = owner.rounds && !packed && out.shape.area() > 1 &&
+                        out.pixel * map.kernel[1] >= 32;
     wiring.op = map.depthwise && !packed ? op::depthwise : rounds ? op::pairs : op::dense;
     if (wiring.op == op::pairs) {
-        owner.tensors.push_back({ { in.pixel / 2, in.shape.height, in.shape.width }, in.pixel / 2 });
-        steps.push_back({ .op = op::to_pairs, .in = wiring.in, .out = static_cast<tensor>(owner.tensors.size() - 1) });
+        owner.tensors.push_back(
+            { { in.pixel / 2, in.shape.height, in.shape.width }, in.pixel / 2 });
+        steps.push_back({ .op = op::to_pairs,
+                          .in = wiring.in,
+                          .out = static_cast<tensor>(owner.tensors.size() - 1) });
         wiring.in = steps.back().out;
     }
 
@@ -123,7 +152,8 @@ void append_linear(program& owner, std::vector<step>& steps, const linear_map& m
     }
     for (const sweep& pass : wiring.sweeps) {
         const int read = pass.in_column + (pass.count - 1) * pass.in_step + pass.taps;
-        const int written = pass.out_column + (pass.count - 1) * pass.out_step + pass.width / out.pixel;
+        const int written =
+            pass.out_column + (pass.count - 1) * pass.out_step + pass.width / out.pixel;
         widen_margin(owner, wiring.in, std::max(-pass.in_column, read - in.shape.width));
         widen_margin(owner, wiring.out, written - out.shape.width);
         widen_margin(owner, wiring.addend, written - out.shape.width);

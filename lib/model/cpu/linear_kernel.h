@@ -46,7 +46,8 @@ template <op Op, int Columns, int Vectors>
                     if constexpr (Op == op::depthwise)
                         sums[c][v] += weights[v] * load(x + c * step + v * lanes);
                     else if constexpr (Op == op::pairs)
-                        sums[c][v] = add_pairs(sums[c][v], weights[v], splat(x[c * step]));
+                        sums[c][v] =
+                            add_pairs(sums[c][v], weights[v], splat(x[c * step]));
                     else
                         sums[c][v] += weights[v] * x[c * step];
                 }
@@ -63,10 +64,13 @@ template <op Op, int Columns, int Vectors>
                 change(sums[c][v], origin + c * out_step + v * lanes, v * lanes);
         }
     };
-    const float *const scale = s.scale, *const bias = s.bias, *const addend = s.addend, *const primal = s.primal;
+    const float *const scale = s.scale, *const bias = s.bias, *const addend = s.addend,
+                       *const primal = s.primal;
     float* const out = s.out;
     if (scale != nullptr)
-        each([&](vec& y, ptrdiff_t, ptrdiff_t channel) { y = y * load(scale + channel) + load(bias + channel); });
+        each([&](vec& y, ptrdiff_t, ptrdiff_t channel) {
+            y = y * load(scale + channel) + load(bias + channel);
+        });
     if (addend != nullptr)
         each([&](vec& y, ptrdiff_t at, ptrdiff_t) { y += load(addend + at); });
     const vec low = splat(s.low), high = splat(s.high);
@@ -76,7 +80,9 @@ template <op Op, int Columns, int Vectors>
             store(out + at, ((p > low) & (p < high)) ? y : vec{});
         });
     else
-        each([&](vec& y, ptrdiff_t at, ptrdiff_t) { store(out + at, smaller(high, larger(low, y))); });
+        each([&](vec& y, ptrdiff_t at, ptrdiff_t) {
+            store(out + at, smaller(high, larger(low, y)));
+        });
 }
 
 constexpr int most_columns(int vectors)
@@ -90,7 +96,8 @@ template <op Op, int Vectors, int Columns = most_columns(Vectors)>
 {
     // Two tiles of middling width are faster than a full one and a sliver.
     constexpr int next = Columns > 4 ? 4 : Columns / 2;
-    for (; first + Columns <= end && (Columns <= 4 || end - first != Columns + 2); first += Columns)
+    for (; first + Columns <= end && (Columns <= 4 || end - first != Columns + 2);
+         first += Columns)
         tile<Op, Columns, Vectors>(s, first);
     if constexpr (next > 0)
         if (first < end)
@@ -113,22 +120,34 @@ void run_linear(const step& s, const view* views)
     constexpr int stretch = 96;
     const view &in = views[s.in], &out = views[s.out];
     for (const sweep& pass : s.sweeps) {
-        strip part{ .in_row = in.row, .in_step = ptrdiff_t{ pass.in_step } * in.pixel, .in_pixel = in.pixel,
-                    .depth = ptrdiff_t{ pass.taps } * (Op == op::depthwise ? 1 : in.pixel),
-                    .out_step = ptrdiff_t{ pass.out_step } * out.pixel, .low = s.low, .high = s.high };
+        strip part{ .in_row = in.row,
+                    .in_step = ptrdiff_t{ pass.in_step } * in.pixel,
+                    .in_pixel = in.pixel,
+                    .depth =
+                        ptrdiff_t{ pass.taps } * (Op == op::depthwise ? 1 : in.pixel),
+                    .out_step = ptrdiff_t{ pass.out_step } * out.pixel,
+                    .low = s.low,
+                    .high = s.high };
         for (int first = 0; first < pass.count; first += stretch) {
             const int end = first + stretch < pass.count ? first + stretch : pass.count;
             for (int y = 0; y < out.shape.height; ++y) {
                 part.first_row = s.rows[y].data();
                 part.end_row = part.first_row + s.rows[y].size();
-                for (int channel = 0, vectors = 0; channel < pass.width; channel += vectors * lanes) {
+                for (int channel = 0, vectors = 0; channel < pass.width;
+                     channel += vectors * lanes) {
                     vectors = block_vectors((pass.width - channel) / lanes, most_vectors);
-                    const auto place = [&](tensor t) { return t == none ? nullptr : views[t].at(y, pass.out_column) + channel; };
-                    part.in = in.at(0, pass.in_column) + (Op == op::depthwise ? channel : 0);
-                    part.weights = pass.weights.data() + channel * part.depth * s.kernel_rows;
+                    const auto place = [&](tensor t) {
+                        return t == none ? nullptr
+                                         : views[t].at(y, pass.out_column) + channel;
+                    };
+                    part.in =
+                        in.at(0, pass.in_column) + (Op == op::depthwise ? channel : 0);
+                    part.weights =
+                        pass.weights.data() + channel * part.depth * s.kernel_rows;
                     part.scale = s.scale.empty() ? nullptr : &s.scale[channel];
                     part.bias = s.scale.empty() ? nullptr : &s.bias[channel];
-                    part.out = place(s.out), part.addend = place(s.addend), part.primal = place(s.primal);
+                    part.out = place(s.out), part.addend = place(s.addend),
+                    part.primal = place(s.primal);
                     run_block<Op>(part, vectors, first, end);
                 }
             }

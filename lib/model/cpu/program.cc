@@ -22,7 +22,8 @@ struct stage {
     bool clamps() const { return wiring.low > -INFINITY; }
     std::vector<tensor> inputs() const
     {
-        std::vector<tensor> all = wiring.parts.empty() ? std::vector{ wiring.in } : wiring.parts;
+        std::vector<tensor> all =
+            wiring.parts.empty() ? std::vector{ wiring.in } : wiring.parts;
         if (wiring.addend != none)
             all.push_back(wiring.addend);
         return all;
@@ -32,27 +33,41 @@ struct stage {
 linear_map convolution(const layer& l, const shape& in, const array_map& weights)
 {
     const int depth = in.channels / l.groups, each = l.shape.channels / l.groups;
-    const float* filters = weights.at(l.name + (l.binary ? ".filters" : ".weight")).values.data();
+    const float* filters =
+        weights.at(l.name + (l.binary ? ".filters" : ".weight")).values.data();
     const auto weight = [=, kernel = l.kernel](int o, int i, int y, int x) {
-        return i / depth != o / each ? 0 : filters[((ptrdiff_t{ o } * depth + i % depth) * kernel[0] + y) * kernel[1] + x];
+        return i / depth != o / each
+                   ? 0
+                   : filters[((ptrdiff_t{ o } * depth + i % depth) * kernel[0] + y) *
+                                 kernel[1] +
+                             x];
     };
     // A binary layer's scale stays out of its weights, so that its sums are exact.
-    return { l.kernel, l.stride, l.padding, depth == 1 && each == 1, weight,
-             l.binary ? weights.at(l.name + ".alpha").values : std::vector<float>(l.shape.channels, 1),
-             l.bias ? weights.at(l.name + ".bias").values : std::vector<float>(l.shape.channels) };
+    return { l.kernel,
+             l.stride,
+             l.padding,
+             depth == 1 && each == 1,
+             weight,
+             l.binary ? weights.at(l.name + ".alpha").values
+                      : std::vector<float>(l.shape.channels, 1),
+             l.bias ? weights.at(l.name + ".bias").values
+                    : std::vector<float>(l.shape.channels) };
 }
 
 linear_map box(extent kernel, extent stride, borders padding, float gain)
 {
-    return { kernel, stride, padding, true, [gain](int o, int i, int, int) { return o == i ? gain : 0; } };
+    return { kernel, stride, padding, true,
+             [gain](int o, int i, int, int) { return o == i ? gain : 0; } };
 }
 
 class forward_compiler
 {
 public:
-    forward_compiler(const network& net, program& out) : d_net(net), d_out(out), d_readers(net.graph.readers())
+    forward_compiler(const network& net, program& out)
+        : d_net(net), d_out(out), d_readers(net.graph.readers())
     {
-        d_values.push_back(out.input = out.add_tensor(net.graph[0].shape, /*packed=*/true));
+        d_values.push_back(out.input =
+                               out.add_tensor(net.graph[0].shape, /*packed=*/true));
         for (node index = 1; index <= net.graph.last(); ++index)
             d_values.push_back(translate(net.graph[index]));
         out.logits = d_values.back();
@@ -61,7 +76,10 @@ public:
     std::vector<stage> stages;
 
 private:
-    tensor emit(const shape& of, step wiring, std::optional<linear_map> map = {}, bool packed = false)
+    tensor emit(const shape& of,
+                step wiring,
+                std::optional<linear_map> map = {},
+                bool packed = false)
     {
         wiring.out = d_out.add_tensor(of, packed);
         stages.push_back({ std::move(wiring), std::move(map) });
@@ -72,14 +90,18 @@ private:
     tensor padded(node index)
     {
         const tensor value = d_values[index];
-        return d_out.tensors[value].packed ? emit(d_net.graph[index].shape, { op::reshape, value }) : value;
+        return d_out.tensors[value].packed
+                   ? emit(d_net.graph[index].shape, { op::reshape, value })
+                   : value;
     }
 
-    //! A linear stage that gives this layer's output to one reader alone, and can take more.
+    //! A linear stage that gives this layer's output to one reader alone, and can take
+    //! more.
     stage& open_stage(node index)
     {
         const bool last = !stages.empty() && stages.back().wiring.out == d_values[index];
-        if (!last || d_readers[index].size() > 1 || !stages.back().map || stages.back().clamps())
+        if (!last || d_readers[index].size() > 1 || !stages.back().map ||
+            stages.back().clamps())
             emit(d_net.graph[index].shape, { .in = padded(index) }, linear_map{});
         return stages.back();
     }
@@ -89,7 +111,8 @@ private:
         const channel_affine norm = as_affine(l, d_net.weights);
         if (const stage& before = open_stage(l.inputs[0]); before.wiring.addend != none)
             emit(l.shape, { .in = before.wiring.out }, linear_map{});
-        linear_map& map = *stages.back().map; // NOLINT(bugprone-unchecked-optional-access)
+        linear_map& map =
+            *stages.back().map; // NOLINT(bugprone-unchecked-optional-access)
         map.scale.resize(l.shape.channels, 1);
         map.bias.resize(l.shape.channels);
         for (int c = 0; c < l.shape.channels; ++c) {
@@ -106,7 +129,10 @@ private:
         for (const node input : l.inputs) {
             const int spare = l.shape.height - d_net.graph[input].shape.height;
             const tensor value = padded(input);
-            terms.push_back(spare == 0 ? value : emit(l.shape, { .in = value }, box({ spare + 1, 1 }, { 1, 1 }, { spare, spare, 0, 0 }, 1)));
+            terms.push_back(spare == 0 ? value
+                                       : emit(l.shape, { .in = value },
+                                              box({ spare + 1, 1 }, { 1, 1 },
+                                                  { spare, spare, 0, 0 }, 1)));
             if (!stages.empty() && terms.back() == stages.back().wiring.out)
                 exclusive = spare > 0 || d_readers[input].size() == 1;
         }
@@ -115,7 +141,8 @@ private:
         terms.pop_back();
         for (const tensor term : terms) {
             const stage& last = stages.back();
-            if (last.wiring.out != sum || !exclusive || !last.map || last.clamps() || last.wiring.addend != none)
+            if (last.wiring.out != sum || !exclusive || !last.map || last.clamps() ||
+                last.wiring.addend != none)
                 sum = emit(l.shape, { .in = sum }, linear_map{});
             stages.back().wiring.addend = term;
         }
@@ -125,13 +152,16 @@ private:
     tensor translate(const layer& l)
     {
         const node input = l.inputs[0];
-        const auto plain = [&](op code) { return emit(l.shape, { .op = code, .in = padded(input), .layer = l }); };
+        const auto plain = [&](op code) {
+            return emit(l.shape, { .op = code, .in = padded(input), .layer = l });
+        };
         switch (l.kind) {
         case kind::reshape:
             return emit(l.shape, { op::reshape, d_values[input] }, {},
                         d_out.tensors[d_values[input]].packed && l.shape.area() > 1);
         case kind::conv:
-            return emit(l.shape, { .in = d_values[input] }, convolution(l, d_net.graph[input].shape, d_net.weights));
+            return emit(l.shape, { .in = d_values[input] },
+                        convolution(l, d_net.graph[input].shape, d_net.weights));
         case kind::batch_norm:
             return normalise(l);
         case kind::activation: {
@@ -145,7 +175,9 @@ private:
         case kind::mean_pool:
         case kind::pad:
             return emit(l.shape, { .in = padded(input) },
-                        box(l.kernel, l.stride, l.padding, 1 / (static_cast<float>(l.kernel[0]) * static_cast<float>(l.kernel[1]))));
+                        box(l.kernel, l.stride, l.padding,
+                            1 / (static_cast<float>(l.kernel[0]) *
+                                 static_cast<float>(l.kernel[1]))));
         case kind::add:
             return add(l);
         case kind::sign:
@@ -158,7 +190,8 @@ private:
             return plain(op::deviation);
         case kind::concat:
         case kind::mixture: {
-            step joined{ .op = l.kind == kind::concat ? op::concat : op::mixture, .layer = l };
+            step joined{ .op = l.kind == kind::concat ? op::concat : op::mixture,
+                         .layer = l };
             for (const node part : l.inputs)
                 joined.parts.push_back(padded(part));
             return emit(l.shape, joined);
@@ -179,7 +212,8 @@ private:
 class backward_compiler
 {
 public:
-    backward_compiler(const std::vector<stage>& stages, program& out) : d_out(out), d_sums(out.tensors.size())
+    backward_compiler(const std::vector<stage>& stages, program& out)
+        : d_out(out), d_sums(out.tensors.size())
     {
         d_sums[out.logits].awaited = 1;
         for (const stage& s : std::views::reverse(stages)) {
@@ -210,7 +244,8 @@ private:
         return d_out.add_tensor(layout.shape, layout.packed);
     }
 
-    //! Adds `gradient`, through a map's transpose if one is given, to the gradient of `t`.
+    //! Adds `gradient`, through a map's transpose if one is given, to the gradient of
+    //! `t`.
     void contribute(tensor t, tensor gradient, const linear_map* map = nullptr)
     {
         sum& total = d_sums[t];
@@ -221,8 +256,10 @@ private:
         }
         step wiring{ .in = gradient, .out = like(t), .addend = total.so_far };
         if (masks)
-            wiring.primal = t, wiring.low = total.clamp->low, wiring.high = total.clamp->high;
-        append_linear(d_out, d_out.backward, map != nullptr ? *map : linear_map{}, true, wiring);
+            wiring.primal = t, wiring.low = total.clamp->low,
+            wiring.high = total.clamp->high;
+        append_linear(d_out, d_out.backward, map != nullptr ? *map : linear_map{}, true,
+                      wiring);
         total.so_far = wiring.out;
     }
 

@@ -8,9 +8,10 @@ namespace gr::amc::cpu {
 
 struct tensor_layout {
     amc::shape shape;
-    int pixel;           //!< the channels, rounded up to whole vectors unless it is packed
-    bool packed = false; //!< it has no idle channels, because I and Q alone would waste most
-    int margin = 0;      //!< zero columns on each side
+    int pixel; //!< the channels, rounded up to whole vectors unless it is packed
+    bool packed =
+        false;      //!< it has no idle channels, because I and Q alone would waste most
+    int margin = 0; //!< zero columns on each side
 
     bool operator==(const tensor_layout&) const = default;
 };

@@ -24,11 +24,14 @@ void reshape(const view& in, const view& out)
     for (int64_t done = 0; done < in.shape.size();) {
         const auto place = [done](const view& of) {
             const auto line = static_cast<int>(done / of.shape.width);
-            return of.at(line % of.shape.height, static_cast<int>(done % of.shape.width)) + line / of.shape.height;
+            return of.at(line % of.shape.height,
+                         static_cast<int>(done % of.shape.width)) +
+                   line / of.shape.height;
         };
         const float* const from = place(in);
         float* const to = place(out);
-        const int64_t count = std::min(in.shape.width - done % in.shape.width, out.shape.width - done % out.shape.width);
+        const int64_t count = std::min(in.shape.width - done % in.shape.width,
+                                       out.shape.width - done % out.shape.width);
         for (int64_t i = 0; i < count; ++i)
             to[i * out.pixel] = from[i * in.pixel];
         done += count;
@@ -88,23 +91,28 @@ void mixture(const step& s, const view* views)
     const view& out = views[s.out];
     const int classes = out.shape.channels;
     clear_idle(out);
-    const auto log_total = [&](const float* z) { return log_sum_exp(classes, [z](int c) { return z[c]; }); };
+    const auto log_total = [&](const float* z) {
+        return log_sum_exp(classes, [z](int c) { return z[c]; });
+    };
     if (s.result == none) {
         std::fill_n(out.data, classes, -INFINITY);
         for (size_t member = 0; member < s.parts.size(); ++member) {
             const float* z = views[s.parts[member]].data;
             const double shift = std::log(s.layer.shares[member]) - log_total(z);
             for (int c = 0; c < classes; ++c)
-                out.data[c] = static_cast<float>(log_sum_exp(2, [&](int i) { return i == 0 ? out.data[c] : z[c] + shift; }));
+                out.data[c] = static_cast<float>(log_sum_exp(
+                    2, [&](int i) { return i == 0 ? out.data[c] : z[c] + shift; }));
         }
         return;
     }
-    // Each class's gradient, times this member's share of that class, through a log-softmax.
+    // Each class's gradient, times this member's share of that class, through a
+    // log-softmax.
     const float* z = views[s.primal].data;
     const double normaliser = log_total(z);
     double sum = 0;
     for (int c = 0; c < classes; ++c) {
-        const double share = s.layer.shares[s.part] * std::exp(z[c] - normaliser - views[s.result].data[c]);
+        const double share = s.layer.shares[s.part] *
+                             std::exp(z[c] - normaliser - views[s.result].data[c]);
         sum += out.data[c] = static_cast<float>(views[s.in].data[c] * share);
     }
     for (int c = 0; c < classes; ++c)

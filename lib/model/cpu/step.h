@@ -12,7 +12,7 @@ namespace gr::amc::cpu {
 struct view {
     float* data; //!< the first column of the first row
     amc::shape shape;
-    int pixel;     //!< floats from one column to the next; those past the channels are idle
+    int pixel; //!< floats from one column to the next; those past the channels are idle
     ptrdiff_t row; //!< floats from one row to the next
 
     float* at(int y, int x) const { return data + y * row + ptrdiff_t{ x } * pixel; }
@@ -62,7 +62,8 @@ struct step {
     float low = -INFINITY, high = INFINITY;
     std::vector<float> scale, bias;
     std::vector<sweep> sweeps;
-    std::vector<std::vector<row_tap>> rows; //!< for each output row, those that meet no padding
+    std::vector<std::vector<row_tap>>
+        rows; //!< for each output row, those that meet no padding
     int kernel_rows = 0;
 
     // The other ops.

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-// Only for kernels.cc. Everything has internal linkage, so that the linker cannot take one
-// instruction set's copy for another's.
+// Only for kernels.cc. Everything has internal linkage, so that the linker cannot take
+// one instruction set's copy for another's.
 #include "model/cpu/kernels.h"
 
 #ifdef __SSE2__
@@ -41,7 +41,10 @@ inline double sum_of(vec value)
 }
 
 #ifdef __AVX512BF16__
-inline vec add_pairs(vec sum, vec a, vec b) { return _mm512_dpbf16_ps(sum, (__m512bh)a, (__m512bh)b); }
+inline vec add_pairs(vec sum, vec a, vec b)
+{
+    return _mm512_dpbf16_ps(sum, (__m512bh)a, (__m512bh)b);
+}
 inline halves to_bfloat16(vec value) { return (halves)_mm512_cvtneps_pbh(value); }
 #else
 // What those instructions do, so that the tests can run their path on any processor.
@@ -52,7 +55,8 @@ inline vec add_pairs(vec sum, vec a, vec b)
 }
 inline halves to_bfloat16(vec value)
 {
-    return __builtin_convertvector(((bits)value + 0x7fff + ((bits)value >> 16 & 1)) >> 16, halves);
+    return __builtin_convertvector(((bits)value + 0x7fff + ((bits)value >> 16 & 1)) >> 16,
+                                   halves);
 }
 #endif
 

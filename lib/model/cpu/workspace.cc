@@ -14,12 +14,16 @@ constexpr ptrdiff_t line = 16; // floats in a cache line
 constexpr size_t forever = std::numeric_limits<size_t>::max();
 
 ptrdiff_t whole_lines(ptrdiff_t floats) { return (floats + line - 1) / line * line; }
-ptrdiff_t lead_of(const tensor_layout& t) { return whole_lines(ptrdiff_t{ t.margin } * t.pixel); }
+ptrdiff_t lead_of(const tensor_layout& t)
+{
+    return whole_lines(ptrdiff_t{ t.margin } * t.pixel);
+}
 
 //! An odd number of lines, so that a column's rows fall in different sets of the cache.
 ptrdiff_t row_of(const tensor_layout& t)
 {
-    return whole_lines(lead_of(t) + ptrdiff_t{ t.shape.width + t.margin } * t.pixel) | line;
+    return whole_lines(lead_of(t) + ptrdiff_t{ t.shape.width + t.margin } * t.pixel) |
+           line;
 }
 
 std::vector<tensor> reads(const step& s)
@@ -34,7 +38,8 @@ std::vector<tensor> reads(const step& s)
  * Each tensor's offset, then the total. Memory passes only between tensors of one shape,
  * so nothing ever writes to a margin.
  */
-std::vector<ptrdiff_t> place(std::vector<tensor_layout>& tensors, const program& code, bool gradients)
+std::vector<ptrdiff_t>
+place(std::vector<tensor_layout>& tensors, const program& code, bool gradients)
 {
     for (tensor_layout& a : tensors)
         for (const tensor_layout& b : tensors)
@@ -52,7 +57,9 @@ std::vector<ptrdiff_t> place(std::vector<tensor_layout>& tensors, const program&
         written[steps[now]->out] = last_read[steps[now]->out] = now;
         // The backward steps run many times on one forward pass.
         for (const tensor t : reads(*steps[now]))
-            last_read[t] = now >= code.forward.size() && written[t] < code.forward.size() ? forever : now;
+            last_read[t] = now >= code.forward.size() && written[t] < code.forward.size()
+                               ? forever
+                               : now;
     }
     last_read[code.logits] = last_read[code.logits_gradient] = forever;
 
@@ -88,7 +95,13 @@ AMC_SIMD_CLONES double dot(const float* a, const float* b, int count)
 }
 
 //! out = gain a + weight b + shift
-AMC_SIMD_CLONES void blend(const float* a, float gain, const float* b, float weight, float shift, float* out, int count)
+AMC_SIMD_CLONES void blend(const float* a,
+                           float gain,
+                           const float* b,
+                           float weight,
+                           float shift,
+                           float* out,
+                           int count)
 {
     for (int i = 0; i < count; ++i)
         out[i] = gain * a[i] + (weight * b[i] + shift);
@@ -96,7 +109,8 @@ AMC_SIMD_CLONES void blend(const float* a, float gain, const float* b, float wei
 
 } // namespace
 
-workspace::workspace(const program& code, const normalisation& how, bool gradients) : d_code(code), d_how(how)
+workspace::workspace(const program& code, const normalisation& how, bool gradients)
+    : d_code(code), d_how(how)
 {
     auto tensors = code.tensors;
     const auto offsets = place(tensors, code, gradients);
@@ -104,7 +118,8 @@ workspace::workspace(const program& code, const normalisation& how, bool gradien
     const auto address = reinterpret_cast<uintptr_t>(d_memory.data()) / sizeof(float);
     float* const base = d_memory.data() + (line - address % line) % line;
     for (size_t t = 0; t < tensors.size(); ++t)
-        d_views.push_back({ base + offsets[t], tensors[t].shape, tensors[t].pixel, row_of(tensors[t]) });
+        d_views.push_back({ base + offsets[t], tensors[t].shape, tensors[t].pixel,
+                            row_of(tensors[t]) });
 }
 
 std::span<const float> workspace::forward(const float* frame)
@@ -118,9 +133,11 @@ std::span<const float> workspace::forward(const float* frame)
         std::ranges::fill(logits, NAN);
         return logits;
     }
-    const double rms = std::max<double>(std::sqrt(d_power / input.shape.width), std::numeric_limits<float>::min());
+    const double rms = std::max<double>(std::sqrt(d_power / input.shape.width),
+                                        std::numeric_limits<float>::min());
     d_gain = 1 / ((d_how.by_rms ? rms : 1) * d_how.deviation);
-    blend(frame, static_cast<float>(d_gain), frame, 0, static_cast<float>(-d_how.mean / d_how.deviation), input.data, count);
+    blend(frame, static_cast<float>(d_gain), frame, 0,
+          static_cast<float>(-d_how.mean / d_how.deviation), input.data, count);
     d_code.kernels->run(d_code.forward, d_views.data());
     return logits;
 }
@@ -142,8 +159,10 @@ void workspace::backward(float* frame_gradient)
     d_code.kernels->run(d_code.backward, d_views.data());
     // Dividing by the RMS removes the part of the gradient that lies along the frame.
     const double along = d_how.by_rms ? dot(gradient.data, d_frame, count) / d_power : 0;
-    blend(gradient.data, 1, d_frame, static_cast<float>(-along), 0, frame_gradient, count);
-    blend(frame_gradient, static_cast<float>(d_gain), frame_gradient, 0, 0, frame_gradient, count);
+    blend(gradient.data, 1, d_frame, static_cast<float>(-along), 0, frame_gradient,
+          count);
+    blend(frame_gradient, static_cast<float>(d_gain), frame_gradient, 0, 0,
+          frame_gradient, count);
 }
 
 } // namespace gr::amc::cpu

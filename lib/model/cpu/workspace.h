@@ -15,8 +15,9 @@ public:
     workspace(const program& code, const normalisation& how, bool gradients);
 
     /*!
-     * Runs one frame, I and Q interleaved, and returns its logits. They are NaN if the frame
-     * is NaN, infinite or all zero. The frame must last until the calls of backward().
+     * Runs one frame, I and Q interleaved, and returns its logits. They are NaN if the
+     * frame is NaN, infinite or all zero. The frame must last until the calls of
+     * backward().
      */
     std::span<const float> forward(const float* frame);
 

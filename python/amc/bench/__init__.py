@@ -31,10 +31,20 @@ GROUPS = {
 def _processor() -> str:
     info = Path("/proc/cpuinfo")
     lines = info.read_text().splitlines() if info.exists() else []
-    return next((line.split(":")[1].strip() for line in lines if line.startswith("model name")), platform.machine())
+    return next(
+        (line.split(":")[1].strip() for line in lines if line.startswith("model name")),
+        platform.machine(),
+    )
 
 
-def run_groups(names: list[str], checkpoints: Path | None, device: str, threads: int, rounds: int, seconds: float) -> dict[str, Any]:
+def run_groups(
+    names: list[str],
+    checkpoints: Path | None,
+    device: str,
+    threads: int,
+    rounds: int,
+    seconds: float,
+) -> dict[str, Any]:
     rows: list[Row] = []
     with tempfile.TemporaryDirectory() as scratch:
         subjects = Subjects(Path(scratch), checkpoints, device, threads)
@@ -42,9 +52,13 @@ def run_groups(names: list[str], checkpoints: Path | None, device: str, threads:
         for name in names:
             print(f"timing {name}", file=sys.stderr, flush=True)
             try:
-                rows += [{"group": name, **row} for row in GROUPS[name](subjects, Timer(rounds, seconds))]
+                rows += [
+                    {"group": name, **row} for row in GROUPS[name](subjects, Timer(rounds, seconds))
+                ]
             except ModuleNotFoundError as missing:
-                rows.append({"group": name, "work": name, "skipped": f"{missing.name} is not installed"})
+                rows.append(
+                    {"group": name, "work": name, "skipped": f"{missing.name} is not installed"}
+                )
         model = subjects.model("radioml")
         machine = {
             "processor": _processor(),

@@ -16,7 +16,15 @@ from .timing import Row, Timer, Work
 BUDGET, TOL = 0.05, 1e-4  # the paper's, in standardised units
 
 
-def _compare(subjects: Subjects, timer: Timer, name: str, options: dict[str, Any], peer: str, run: Callable[..., Any], target: float) -> Row:
+def _compare(
+    subjects: Subjects,
+    timer: Timer,
+    name: str,
+    options: dict[str, Any],
+    peer: str,
+    run: Callable[..., Any],
+    target: float,
+) -> Row:
     """Neither side is given true labels, so neither can skip misread frames."""
     on_gpu = subjects.device != "cpu"
     module = subjects.module(name).to(subjects.device)
@@ -47,7 +55,9 @@ def search(subjects: Subjects, timer: Timer) -> Iterator[Row]:
     options = {"method": "grs", "budget": BUDGET * SCALE, "tol": TOL * SCALE}
     for name in _names(subjects, (*PAPER_FLOAT, "rblresnet")):
         target = 4 if name == "rblresnet" else 10 if subjects.device == "cpu" else 20
-        yield _compare(subjects, timer, name, options, "the published search in PyTorch", published, target)
+        yield _compare(
+            subjects, timer, name, options, "the published search in PyTorch", published, target
+        )
     if not subjects.checkpoints:
         yield {"work": "grs, the paper's networks", "skipped": "no --checkpoints"}
 
@@ -59,14 +69,31 @@ def beside_cleverhans(subjects: Subjects, timer: Timer) -> Iterator[Row]:
 
     budget, target = BUDGET * SCALE, 3 if subjects.device == "cpu" else 5
     cases = [
-        ({"method": "fgsm", "budget": budget}, partial(fast_gradient_method, eps=BUDGET, norm=math.inf)),
+        (
+            {"method": "fgsm", "budget": budget},
+            partial(fast_gradient_method, eps=BUDGET, norm=math.inf),
+        ),
         (
             {"method": "pgd", "budget": budget, "steps": 10, "step_size": budget},
-            partial(projected_gradient_descent, eps=BUDGET, eps_iter=BUDGET, nb_iter=10, norm=math.inf, sanity_checks=False),
+            partial(
+                projected_gradient_descent,
+                eps=BUDGET,
+                eps_iter=BUDGET,
+                nb_iter=10,
+                norm=math.inf,
+                sanity_checks=False,
+            ),
         ),
         (
             {"method": "cw", "norm": "l2", "steps": 30, "rounds": 1},
-            partial(carlini_wagner_l2, n_classes=24, clip_min=-20, clip_max=20, binary_search_steps=1, max_iterations=30),
+            partial(
+                carlini_wagner_l2,
+                n_classes=24,
+                clip_min=-20,
+                clip_max=20,
+                binary_search_steps=1,
+                max_iterations=30,
+            ),
         ),
     ]
     for options, run in cases:

@@ -34,11 +34,20 @@ def _onnx_runtime(subjects: Subjects, name: str) -> Callable[[int], Work]:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         example = (subjects.planar(name, 2),)
-        torch.onnx.export(subjects.module(name), example, path, input_names=["x"], dynamic_axes={"x": [0]}, dynamo=False)
+        torch.onnx.export(
+            subjects.module(name),
+            example,
+            path,
+            input_names=["x"],
+            dynamic_axes={"x": [0]},
+            dynamo=False,
+        )
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = subjects.threads
     session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
-    return lambda count: Work(partial(session.run, None, {"x": subjects.planar(name, count).numpy()}), count)
+    return lambda count: Work(
+        partial(session.run, None, {"x": subjects.planar(name, count).numpy()}), count
+    )
 
 
 def _ours(subjects: Subjects, name: str, count: int, **options: str) -> Work:
@@ -61,13 +70,21 @@ def beside_onnx_runtime(subjects: Subjects, timer: Timer) -> Iterator[Row]:
 
 def single_frames(subjects: Subjects, timer: Timer) -> Iterator[Row]:
     for name in ("radioml", *PAPER_FLOAT):
-        yield timer.compare(f"one frame, {name}", _ours(subjects, name, 1), ONNX, _onnx_runtime(subjects, name)(1), 1)
+        yield timer.compare(
+            f"one frame, {name}",
+            _ours(subjects, name, 1),
+            ONNX,
+            _onnx_runtime(subjects, name)(1),
+            1,
+        )
 
 
 def beside_libtorch(subjects: Subjects, timer: Timer) -> Iterator[Row]:
     for name in PAPER_FLOAT:
         reference = _ours(subjects, name, 128, executor="libtorch")
-        yield timer.compare(f"classify, {name}", _ours(subjects, name, 512), "our LibTorch executor", reference, 1.5)
+        yield timer.compare(
+            f"classify, {name}", _ours(subjects, name, 512), "our LibTorch executor", reference, 1.5
+        )
 
 
 def held_to_avx2(subjects: Subjects, timer: Timer) -> Iterator[Row]:
@@ -75,7 +92,15 @@ def held_to_avx2(subjects: Subjects, timer: Timer) -> Iterator[Row]:
     if torch.backends.cpu.get_cpu_capability() not in ("AVX2", "AVX512"):
         yield {"work": "held to AVX2", "skipped": "this processor has no AVX2"}
         return
-    arguments = ["bench", "--json", "--only=libtorch", "--device=cpu", f"--threads={subjects.threads}", f"--rounds={timer.rounds}", f"--seconds={timer.seconds}"]
+    arguments = [
+        "bench",
+        "--json",
+        "--only=libtorch",
+        "--device=cpu",
+        f"--threads={subjects.threads}",
+        f"--rounds={timer.rounds}",
+        f"--seconds={timer.seconds}",
+    ]
     printed = subprocess.check_output([*GR_AMC, *arguments], env={**os.environ, **AVX2_ONLY})
     for row in json.loads(printed)["rows"]:
         yield {**row, "group": "avx2", "work": f"{row['work']}, AVX2"}

@@ -37,7 +37,7 @@ def streaming(subjects: Subjects, make: Callable[[], Any], count: int, inputs: i
     return Work(run, count)
 
 
-class _PythonClassifier(gr.sync_block):  # type: ignore[misc]
+class _PythonClassifier(gr.sync_block):
     """What a user would write in Companion's embedded Python block."""
 
     def __init__(self, module: torch.nn.Module, device: str) -> None:
@@ -55,13 +55,17 @@ class _PythonClassifier(gr.sync_block):  # type: ignore[misc]
 def classifier_and_perturbation(subjects: Subjects, timer: Timer) -> Iterator[Row]:
     model, scale = subjects.model("radioml"), 1 if subjects.device == "cpu" else 16
     sink = streaming(subjects, partial(amc.classifier_sink, model, verbose=False), 4096 * scale)
-    embedded = streaming(subjects, partial(_PythonClassifier, subjects.module("radioml"), subjects.device), 1024)
+    embedded = streaming(
+        subjects, partial(_PythonClassifier, subjects.module("radioml"), subjects.device), 1024
+    )
     yield timer.compare("classifier_sink", sink, "an embedded Python block", embedded, 8)
 
     logits = Work(partial(model.logits, subjects.frames(4096)), 4096)
     yield timer.compare("classifier_sink", sink, "Model.logits", logits, 0.85)
     probe = streaming(subjects, partial(amc.robustness_probe, model), 4096 * scale, inputs=2)
-    yield timer.compare("robustness_probe", probe, "Model.logits, twice", Work(logits.run, 2048), 0.85)
+    yield timer.compare(
+        "robustness_probe", probe, "Model.logits, twice", Work(logits.run, 2048), 0.85
+    )
     for method, count in (("grs", 256 * scale), ("pgd", 512 * scale)):
         block = streaming(subjects, partial(amc.perturbation, model, method), count)
         function = Work(partial(amc.attack, model, subjects.frames(count), method=method), count)
@@ -74,10 +78,34 @@ def channel(subjects: Subjects, timer: Timer) -> Iterator[Row]:
         amc.channel, carrier_offset=1e-3, sample_rate_offset_ppm=50, fading="rician", doppler=1e-4,
         delays=delays, gains_db=20 * np.log10(gains),
     )  # fmt: skip
-    dynamic = partial(channels.dynamic_channel_model, 1e6, 0.01, 50, 0.01, 1000, 8, 100, True, 4, delays, gains, 8, 0.1, 0)
+    dynamic = partial(
+        channels.dynamic_channel_model,
+        1e6,
+        0.01,
+        50,
+        0.01,
+        1000,
+        8,
+        100,
+        True,
+        4,
+        delays,
+        gains,
+        8,
+        0.1,
+        0,
+    )
     for work, ours, peer, theirs in (
-        ("channel, noise alone", amc.channel, "the stock channel model", partial(channels.channel_model, 0.1)),
+        (
+            "channel, noise alone",
+            amc.channel,
+            "the stock channel model",
+            partial(channels.channel_model, 0.1),
+        ),
         ("channel, everything on", everything, "the stock dynamic channel model", dynamic),
     ):
-        a, b = (Work(streaming(subjects, make, count).run, count * 1024e-6) for make, count in ((ours, 4096), (theirs, 2048)))
+        a, b = (
+            Work(streaming(subjects, make, count).run, count * 1024e-6)
+            for make, count in ((ours, 4096), (theirs, 2048))
+        )
         yield timer.compare(work, a, peer, b, 4, "MS/s")

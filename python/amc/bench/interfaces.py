@@ -15,7 +15,16 @@ from .flowgraphs import streaming
 from .subjects import Subjects
 from .timing import Row, Timer, Work
 
-LARGE = {"classify": 100_000, "generate": 100_000, "noise": 20_000, "fgsm": 10_000, "pgd": 2000, "grs": 1000, "bisection": 1000, "cw": 48}
+LARGE = {
+    "classify": 100_000,
+    "generate": 100_000,
+    "noise": 20_000,
+    "fgsm": 10_000,
+    "pgd": 2000,
+    "grs": 1000,
+    "bisection": 1000,
+    "cw": 48,
+}
 
 
 def _command(*arguments: Any) -> Any:
@@ -31,7 +40,9 @@ def _file(subjects: Subjects, count: int) -> Any:
 def start_up(subjects: Subjects, timer: Timer) -> Iterator[Row]:
     ours = Work(_command("classify", _file(subjects, 10)), 1)
     theirs = Work(partial(subprocess.run, [sys.executable, "-c", "import torch"], check=True), 1)
-    row = timer.compare("gr_amc classify, 10 frames", ours, "python -c 'import torch'", theirs, unit="runs/s")
+    row = timer.compare(
+        "gr_amc classify, 10 frames", ours, "python -c 'import torch'", theirs, unit="runs/s"
+    )
     yield {**row, "target": 1 / (1 + 0.5 * row["peer_rate"])}  # half a second more
 
 
@@ -48,14 +59,26 @@ def _interfaces(subjects: Subjects, feature: str, count: int) -> dict[str, Any]:
         return {
             "Python": partial(amc.generate, snr_label=10, **many),
             "block": partial(_run_source, count),
-            "command": _command("generate", "--snr-label=10", "--overwrite", "--output", subjects.scratch / "made.cf32", *flags),
+            "command": _command(
+                "generate",
+                "--snr-label=10",
+                "--overwrite",
+                "--output",
+                subjects.scratch / "made.cf32",
+                *flags,
+            ),
         }
     model, frames = subjects.model("radioml"), subjects.frames(count)
-    flags = [str(_file(subjects, count)), *(f"--{name}={value}" for name, value in subjects.options.items())]
+    flags = [
+        str(_file(subjects, count)),
+        *(f"--{name}={value}" for name, value in subjects.options.items()),
+    ]
     if feature == "classify":
         return {
             "Python": partial(model.logits, frames),
-            "block": streaming(subjects, partial(amc.classifier_sink, model, verbose=False), count).run,
+            "block": streaming(
+                subjects, partial(amc.classifier_sink, model, verbose=False), count
+            ).run,
             "command": _command("classify", *flags),
         }
     return {
@@ -72,4 +95,8 @@ def each_feature(subjects: Subjects, timer: Timer) -> Iterator[Row]:
             for interface, run in _interfaces(subjects, feature, count).items():
                 rate = timer.rate(Work(run, count), 0.2)
                 work = f"{feature}, {interface}, {count:,} frame{'s' * (count > 1)}"
-                yield {"work": work, "rate": 1e3 / rate, "unit": "ms"} if count == 1 else {"work": work, "rate": rate, "unit": "frames/s"}
+                yield (
+                    {"work": work, "rate": 1e3 / rate, "unit": "ms"}
+                    if count == 1
+                    else {"work": work, "rate": rate, "unit": "frames/s"}
+                )

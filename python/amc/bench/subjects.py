@@ -46,7 +46,10 @@ class Subjects:
             return found
         network = Network(name)
         weights = {key: torch.from_numpy(network.get(key)) for key in network.shapes}
-        flat = {key: w.flatten(1) if "linear" in key and w.dim() > 1 else w for key, w in weights.items()}
+        flat = {
+            key: w.flatten(1) if "linear" in key and w.dim() > 1 else w
+            for key, w in weights.items()
+        }
         torch.save({"state_dict": flat}, path)
         return path
 

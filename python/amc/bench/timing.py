@@ -34,7 +34,15 @@ class Timer:
         """A peer at its own best batch size."""
         return max(choices, key=lambda work: max(self.rate(work, 0.2) for _ in range(2)))
 
-    def compare(self, work: str, ours: Work, peer: str, theirs: Work, target: float | None = None, unit: str = "frames/s") -> Row:
+    def compare(
+        self,
+        work: str,
+        ours: Work,
+        peer: str,
+        theirs: Work,
+        target: float | None = None,
+        unit: str = "frames/s",
+    ) -> Row:
         ours.run()
         rates = [(self.rate(ours), self.rate(theirs)) for _ in range(self.rounds)]
         ratios = [a / b for a, b in rates]
@@ -52,5 +60,7 @@ class Timer:
 
 
 def geometric_mean(work: str, rows: list[Row], target: float) -> Row:
-    means = {key: statistics.geometric_mean(row[key] for row in rows) for key in ("ratio", "low", "high")}
+    means = {
+        key: statistics.geometric_mean(row[key] for row in rows) for key in ("ratio", "low", "high")
+    }
     return {"work": work, "peer": rows[0]["peer"], "target": target, **means}

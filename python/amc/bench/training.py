@@ -13,20 +13,35 @@ from .timing import Row, Timer, Work
 
 
 def small_network(subjects: Subjects, timer: Timer) -> Iterator[Row]:
-    batch, steps = (256, 12) if subjects.device == "cpu" else (2048, 100)
+    batches, count = ((64, 256), 3072) if subjects.device == "cpu" else ((2048,), 204_800)
     module = Small().to(subjects.device)
     optimiser = torch.optim.AdamW(module.parameters())
-    x = subjects.planar("radioml", batch).to(subjects.device)
-    labels = torch.arange(batch, device=subjects.device) % 24
 
-    def plain_loop() -> float:
-        for _ in range(steps):
+    def plain_loop(x: torch.Tensor) -> float:
+        labels = torch.arange(len(x), device=subjects.device) % 24
+        for _ in range(count // len(x)):
             optimiser.zero_grad()
             loss = torch.nn.functional.cross_entropy(module(x), labels)
             loss.backward()
             optimiser.step()
         return loss.item()
 
-    plain_loop()
-    ours = partial(train, subjects.scratch / "trained", progress=False, overwrite=True, frames=batch * steps, **subjects.options)
-    yield timer.compare("training, small", Work(ours, batch * steps), "a PyTorch loop", Work(plain_loop, batch * steps), 1)
+    theirs = timer.fastest(
+        Work(partial(plain_loop, subjects.planar("radioml", n).to(subjects.device)), count)
+        for n in batches
+    )
+    ours = partial(
+        train,
+        subjects.scratch / "trained",
+        progress=False,
+        overwrite=True,
+        frames=count,
+        **subjects.options,
+    )
+    yield timer.compare(
+        "training, small",
+        Work(ours, count),
+        "a PyTorch loop",
+        theirs,
+        1,
+    )

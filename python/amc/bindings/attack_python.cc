@@ -15,24 +15,31 @@ struct shaped_result : attack_result {
 
 //! A getter that shows a member as an array, with `width` entries for each frame.
 template <class Value>
-auto as_array(std::vector<Value> attack_result::*member, py::ssize_t shaped_result::*width = nullptr)
+auto as_array(std::vector<Value> attack_result::* member,
+              py::ssize_t shaped_result::* width = nullptr)
 {
     return [=](const py::object& owner) {
         const auto& self = owner.cast<const shaped_result&>();
         const auto& values = self.*member;
         if (width == nullptr)
             return py::array_t<Value>(std::ssize(values), values.data(), owner);
-        return py::array_t<Value>({ std::ssize(values) / self.*width, self.*width }, values.data(), owner);
+        return py::array_t<Value>({ std::ssize(values) / self.*width, self.*width },
+                                  values.data(), owner);
     };
 }
 
 py::object status_strings(const shaped_result& self)
 {
-    const py::array_t<uint8_t> codes(std::ssize(self.status), reinterpret_cast<const uint8_t*>(self.status.data()));
+    const py::array_t<uint8_t> codes(
+        std::ssize(self.status), reinterpret_cast<const uint8_t*>(self.status.data()));
     return py::module::import("numpy").attr("array")(status_names)[codes];
 }
 
-shaped_result run_attack(const py::object& source, const py::object& frames, const py::object& labels, uint64_t first_frame, py::kwargs given)
+shaped_result run_attack(const py::object& source,
+                         const py::object& frames,
+                         const py::object& labels,
+                         uint64_t first_frame,
+                         py::kwargs given)
 {
     const auto options = attack_table().take(given);
     const model victim = as_model(source, given);
@@ -40,8 +47,11 @@ shaped_result run_attack(const py::object& source, const py::object& frames, con
     const auto x = as_frames(frames, victim.frame_length());
     const auto y = as_labels(labels, x.shape(0));
     attack_result out;
-    run_interruptibly([&] { out = attack(victim, x.data(), x.shape(0), y.data(), options, first_frame); });
-    return { std::move(out), victim.frame_length(), std::ssize(victim.labels()), options.norm };
+    run_interruptibly([&] {
+        out = attack(victim, x.data(), x.shape(0), y.data(), options, first_frame);
+    });
+    return { std::move(out), victim.frame_length(), std::ssize(victim.labels()),
+             options.norm };
 }
 
 } // namespace
@@ -50,29 +60,50 @@ void bind_attack(py::module& m)
 {
     using r = attack_result;
     py::class_<shaped_result>(m, "AttackResult", "Arrays with one entry for each frame.")
-        .def_property_readonly("perturbation", as_array(&r::perturbation, &shaped_result::frame_length), "Add it to the frames, in complex64, to get what was checked.")
-        .def_property_readonly("status", status_strings, "fooled, held, already_wrong, no_gradient or invalid.")
-        .def_property_readonly("size", as_array(&r::size), "The norm that fooled the model: 0 if already wrong, infinite if not fooled.")
+        .def_property_readonly(
+            "perturbation", as_array(&r::perturbation, &shaped_result::frame_length),
+            "Add it to the frames, in complex64, to get what was checked.")
+        .def_property_readonly("status", status_strings,
+                               "fooled, held, already_wrong, no_gradient or invalid.")
+        .def_property_readonly(
+            "size", as_array(&r::size),
+            "The norm that fooled the model: 0 if already wrong, infinite if not fooled.")
         .def_property_readonly("budget", as_array(&r::budget), "The budget, as a norm.")
-        .def_property_readonly("psr_db", as_array(&r::psr_db), "The perturbation's power over the frame's.")
-        .def_property_readonly("clean", as_array(&r::clean), "The likeliest class before; -1 if invalid.")
-        .def_property_readonly("best", as_array(&r::best), "The likeliest class after; -1 if invalid.")
-        .def_property_readonly("target", as_array(&r::target), "The class that a fooled frame was pushed to; otherwise -1.")
-        .def_property_readonly("class_sizes", as_array(&r::class_sizes, &shaped_result::classes), "If asked for, the size along each class's direction.");
+        .def_property_readonly("psr_db", as_array(&r::psr_db),
+                               "The perturbation's power over the frame's.")
+        .def_property_readonly("clean", as_array(&r::clean),
+                               "The likeliest class before; -1 if invalid.")
+        .def_property_readonly("best", as_array(&r::best),
+                               "The likeliest class after; -1 if invalid.")
+        .def_property_readonly(
+            "target", as_array(&r::target),
+            "The class that a fooled frame was pushed to; otherwise -1.")
+        .def_property_readonly("class_sizes",
+                               as_array(&r::class_sizes, &shaped_result::classes),
+                               "If asked for, the size along each class's direction.");
 
-    m.def("attack", run_attack, py::arg("model"), py::arg("frames"), py::arg("labels") = py::none(), py::kw_only(), py::arg("first_frame") = 0,
-          ("Perturbs complex frames, [n, frame_length], so that the model misreads them.\n\n"
-           "`labels` are class indices; without them the reference is the model's own decision. "
-           "`first_frame` numbers the frames, for random draws." + attack_table().doc()).c_str());
+    m.def("attack", run_attack, py::arg("model"), py::arg("frames"),
+          py::arg("labels") = py::none(), py::kw_only(), py::arg("first_frame") = 0,
+          ("Perturbs complex frames, [n, frame_length], so that the model misreads "
+           "them.\n\n"
+           "`labels` are class indices; without them the reference is the model's own "
+           "decision. "
+           "`first_frame` numbers the frames, for random draws." +
+           attack_table().doc())
+              .c_str());
 
     py::class_<tally>(m, "Tally", "Sums up attacks as robustness_probe does.")
         .def(py::init<std::vector<std::string>>(), py::arg("labels"))
-        .def("add",
-             [](tally& self, const py::object& frames, const shaped_result& result, const py::object& labels) {
-                 const auto x = as_frames(frames, static_cast<int>(result.frame_length));
-                 require(x.shape(0) == std::ssize(result.status), "the result is for other frames");
-                 self.add(x.data(), result, as_labels(labels, x.shape(0)).data(), result.norm);
-             },
-             py::arg("frames"), py::arg("result"), py::arg("labels") = py::none())
+        .def(
+            "add",
+            [](tally& self, const py::object& frames, const shaped_result& result,
+               const py::object& labels) {
+                const auto x = as_frames(frames, static_cast<int>(result.frame_length));
+                require(x.shape(0) == std::ssize(result.status),
+                        "the result is for other frames");
+                self.add(x.data(), result, as_labels(labels, x.shape(0)).data(),
+                         result.norm);
+            },
+            py::arg("frames"), py::arg("result"), py::arg("labels") = py::none())
         .def("summary", [](const tally& self) { return parse_json(self.summary()); });
 }

@@ -12,8 +12,11 @@ namespace {
 template <class Block>
 auto frame_block_class(py::module& m, const char* name, const std::string& doc)
 {
-    return py::class_<Block, gr::block, gr::basic_block, std::shared_ptr<Block>>(m, name, doc.c_str())
-        .def("error", [](const Block& self) { return self.error(); }, "Why the block ended its stream early; empty if it has not.");
+    return py::class_<Block, gr::block, gr::basic_block, std::shared_ptr<Block>>(
+               m, name, doc.c_str())
+        .def(
+            "error", [](const Block& self) { return self.error(); },
+            "Why the block ended its stream early; empty if it has not.");
 }
 
 //! The constructor of a block that takes a model and one table of options.
@@ -30,27 +33,36 @@ auto with_model(const option_table<Options>& table)
 
 void bind_classifier_sink(py::module& m)
 {
-    frame_block_class<classifier_sink>(m, "classifier_sink",
-        "Names the modulation of each frame, on the message port 'decision'." + classifier_table().doc() + model_table().doc())
+    frame_block_class<classifier_sink>(
+        m, "classifier_sink",
+        "Names the modulation of each frame, on the message port 'decision'." +
+            classifier_table().doc() + model_table().doc())
         .def(with_model<classifier_sink>(classifier_table()), py::arg("model") = "")
-        .def("labels", &classifier_sink::labels, "The classes, in the order of a decision's probabilities.")
-        .def("counts", &classifier_sink::counts, "How many frames each class was the likeliest in.")
-        .def("set_min_confidence", &classifier_sink::set_min_confidence, py::arg("min_confidence"));
+        .def("labels", &classifier_sink::labels,
+             "The classes, in the order of a decision's probabilities.")
+        .def("counts", &classifier_sink::counts,
+             "How many frames each class was the likeliest in.")
+        .def("set_min_confidence", &classifier_sink::set_min_confidence,
+             py::arg("min_confidence"));
 }
 
 void bind_perturbation(py::module& m)
 {
-    frame_block_class<perturbation>(m, "perturbation",
-        "Adds to each frame a perturbation that makes a model misread it. With use_labels, 'label' tags give the true class." +
+    frame_block_class<perturbation>(
+        m, "perturbation",
+        "Adds to each frame a perturbation that makes a model misread it. With "
+        "use_labels, 'label' tags give the true class." +
             attack_table().doc() + model_table().doc())
-        .def(py::init([](const py::object& source, const py::object& method, bool use_labels, py::kwargs given) {
+        .def(py::init([](const py::object& source, const py::object& method,
+                         bool use_labels, py::kwargs given) {
                  given["method"] = method;
                  const auto options = attack_table().take(given);
                  const model victim = as_model(source, given);
                  require_all_taken(given);
                  return perturbation::make(victim, options, use_labels);
              }),
-             py::arg("model") = "", py::arg("method") = attack_options().method, py::kw_only(), py::arg("use_labels") = true)
+             py::arg("model") = "", py::arg("method") = attack_options().method,
+             py::kw_only(), py::arg("use_labels") = true)
         .def("set_budget", &perturbation::set_budget, py::arg("budget"))
         .def("set_budget_db", &perturbation::set_budget_db, py::arg("budget_db"))
         .def("set_margin_db", &perturbation::set_margin_db, py::arg("margin_db"))
@@ -59,7 +71,10 @@ void bind_perturbation(py::module& m)
 
 void bind_channel(py::module& m)
 {
-    frame_block_class<channel>(m, "channel", "Fading, clock and carrier offsets, and white Gaussian noise." + channel_table().doc())
+    frame_block_class<channel>(
+        m, "channel",
+        "Fading, clock and carrier offsets, and white Gaussian noise." +
+            channel_table().doc())
         .def(py::init([](const py::object& snr_db, py::kwargs given) {
                  given["snr_db"] = snr_db;
                  const auto options = channel_table().take(given);
@@ -73,19 +88,28 @@ void bind_channel(py::module& m)
 
 void bind_robustness_probe(py::module& m)
 {
-    frame_block_class<robustness_probe>(m, "robustness_probe",
-        "Compares decisions on a clean, a perturbed and optionally a received stream." + probe_table().doc() + model_table().doc())
+    frame_block_class<robustness_probe>(
+        m, "robustness_probe",
+        "Compares decisions on a clean, a perturbed and optionally a received stream." +
+            probe_table().doc() + model_table().doc())
         .def(with_model<robustness_probe>(probe_table()), py::arg("model") = "")
-        .def("summary", [](const robustness_probe& self) { return parse_json(self.summary()); }, "The figures so far, as a dictionary.")
+        .def(
+            "summary",
+            [](const robustness_probe& self) { return parse_json(self.summary()); },
+            "The figures so far, as a dictionary.")
         .def("reset", &robustness_probe::reset, "Forgets the frames so far.");
 }
 
 void bind_signal_source(py::module& m)
 {
-    py::class_<signal_source, gr::sync_block, gr::block, gr::basic_block, std::shared_ptr<signal_source>>(
+    py::class_<signal_source, gr::sync_block, gr::block, gr::basic_block,
+               std::shared_ptr<signal_source>>(
         m, "signal_source",
-        ("Synthetic frames, tagged with 'label' and 'snr_db'. It ends after `frames` of them, unless that is 0, "
-         "and makes `repeat` of a class before the next." + signal_table().doc()).c_str())
+        ("Synthetic frames, tagged with 'label' and 'snr_db'. It ends after `frames` of "
+         "them, unless that is 0, "
+         "and makes `repeat` of a class before the next." +
+         signal_table().doc())
+            .c_str())
         .def(py::init([](uint64_t frames, int repeat, py::kwargs given) {
                  const auto options = signal_table().take(given);
                  require_all_taken(given);

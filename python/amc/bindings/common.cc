@@ -10,7 +10,10 @@
 namespace gr::amc::python {
 namespace {
 
-py::array as_array(const py::handle& values) { return py::module::import("numpy").attr("asarray")(values); }
+py::array as_array(const py::handle& values)
+{
+    return py::module::import("numpy").attr("asarray")(values);
+}
 
 std::string described(const py::array& values)
 {
@@ -22,8 +25,10 @@ std::string described(const py::array& values)
 input_array<gr_complex> as_frames(const py::handle& frames, int length)
 {
     py::array values = as_array(frames);
-    if (values.dtype().kind() != 'c' || values.ndim() < 1 || values.ndim() > 2 || values.shape(values.ndim() - 1) != length)
-        reject("frames must be complex, of shape (n, ", length, "), and these are ", described(values));
+    if (values.dtype().kind() != 'c' || values.ndim() < 1 || values.ndim() > 2 ||
+        values.shape(values.ndim() - 1) != length)
+        reject("frames must be complex, of shape (n, ", length, "), and these are ",
+               described(values));
     return values.reshape({ values.size() / length, py::ssize_t{ length } });
 }
 
@@ -34,11 +39,14 @@ std::vector<int> as_labels(const py::handle& labels, int64_t count)
         return out;
     const py::array values = as_array(labels);
     const char type = values.dtype().kind();
-    if (values.ndim() > 1 || values.size() != count || (count > 0 && type != 'i' && type != 'u'))
-        reject("labels must be ", count, " class indices, one for each frame, and these are ", described(values));
+    if (values.ndim() > 1 || values.size() != count ||
+        (count > 0 && type != 'i' && type != 'u'))
+        reject("labels must be ", count,
+               " class indices, one for each frame, and these are ", described(values));
     const input_array<int64_t> wide = values;
     for (int64_t i = 0; i < count; ++i) {
-        require(std::in_range<int>(wide.data()[i]), "label ", wide.data()[i], " is not a class");
+        require(std::in_range<int>(wide.data()[i]), "label ", wide.data()[i],
+                " is not a class");
         out[i] = static_cast<int>(wide.data()[i]);
     }
     return out;
@@ -46,7 +54,9 @@ std::vector<int> as_labels(const py::handle& labels, int64_t count)
 
 std::string as_path(const py::handle& path)
 {
-    return path.is_none() ? "" : py::module::import("os").attr("fsencode")(path).cast<std::string>();
+    return path.is_none()
+               ? ""
+               : py::module::import("os").attr("fsencode")(path).cast<std::string>();
 }
 
 model as_model(const py::handle& source, py::dict& given)
@@ -59,7 +69,10 @@ model as_model(const py::handle& source, py::dict& given)
     return model(name, options);
 }
 
-py::object parse_json(const std::string& json) { return py::module::import("json").attr("loads")(json); }
+py::object parse_json(const std::string& json)
+{
+    return py::module::import("json").attr("loads")(json);
+}
 
 void run_interruptibly(const std::function<void()>& work)
 {

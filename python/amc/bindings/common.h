@@ -36,7 +36,8 @@ template <class Value>
 py::array_t<Value> to_rows(std::vector<Value> values, py::ssize_t width)
 {
     auto* const kept = new std::vector<Value>(std::move(values));
-    const py::capsule owner(kept, [](void* p) { delete static_cast<std::vector<Value>*>(p); });
+    const py::capsule owner(kept,
+                            [](void* p) { delete static_cast<std::vector<Value>*>(p); });
     return py::array_t<Value>({ std::ssize(*kept) / width, width }, kept->data(), owner);
 }
 

@@ -13,7 +13,11 @@ namespace {
 
 void bind_running_model(py::module& m)
 {
-    py::class_<model>(m, "Model", ("A classifier on a device. `model` is a path or a shipped model's name." + model_table().doc()).c_str())
+    py::class_<model>(
+        m, "Model",
+        ("A classifier on a device. `model` is a path or a shipped model's name." +
+         model_table().doc())
+            .c_str())
         .def(py::init([](const py::object& source, py::kwargs given) {
                  model loaded = as_model(source, given);
                  require_all_taken(given);
@@ -22,59 +26,87 @@ void bind_running_model(py::module& m)
              py::arg("model") = "")
         .def_property_readonly("labels", &model::labels)
         .def_property_readonly("frame_length", &model::frame_length)
-        .def_property_readonly("device", [](const model& self) { return self.options().device; })
-        .def_property_readonly("precision", [](const model& self) { return self.options().precision; })
-        .def_property_readonly("executor", [](const model& self) { return self.options().executor; })
-        .def_property_readonly("threads", [](const model& self) { return self.options().threads; })
-        .def("logits",
-             [](const model& self, const py::object& frames) {
-                 const auto x = as_frames(frames, self.frame_length());
-                 std::vector<float> out;
-                 run_interruptibly([&] { out = self.logits(x.data(), x.shape(0)); });
-                 return to_rows(std::move(out), std::ssize(self.labels()));
-             },
-             py::arg("frames"),
-             "Logits, [n, classes], for complex frames, [n, frame_length]. A frame that is NaN, infinite or all zero gives NaN.")
-        .def("gradient",
-             [](const model& self, const py::object& frames, const py::object& labels) {
-                 const auto x = as_frames(frames, self.frame_length());
-                 const auto y = as_labels(labels, x.shape(0));
-                 std::vector<gr_complex> out;
-                 run_interruptibly([&] { out = self.gradient(x.data(), x.shape(0), y.data()); });
-                 return to_rows(std::move(out), self.frame_length());
-             },
-             py::arg("frames"), py::arg("labels"),
-             "The gradient of each frame's cross-entropy: by I as its real part, and by Q as its imaginary part.");
+        .def_property_readonly("device",
+                               [](const model& self) { return self.options().device; })
+        .def_property_readonly("precision",
+                               [](const model& self) { return self.options().precision; })
+        .def_property_readonly("executor",
+                               [](const model& self) { return self.options().executor; })
+        .def_property_readonly("threads",
+                               [](const model& self) { return self.options().threads; })
+        .def(
+            "logits",
+            [](const model& self, const py::object& frames) {
+                const auto x = as_frames(frames, self.frame_length());
+                std::vector<float> out;
+                run_interruptibly([&] { out = self.logits(x.data(), x.shape(0)); });
+                return to_rows(std::move(out), std::ssize(self.labels()));
+            },
+            py::arg("frames"),
+            "Logits, [n, classes], for complex frames, [n, frame_length]. A frame that "
+            "is NaN, infinite or all zero gives NaN.")
+        .def(
+            "gradient",
+            [](const model& self, const py::object& frames, const py::object& labels) {
+                const auto x = as_frames(frames, self.frame_length());
+                const auto y = as_labels(labels, x.shape(0));
+                std::vector<gr_complex> out;
+                run_interruptibly(
+                    [&] { out = self.gradient(x.data(), x.shape(0), y.data()); });
+                return to_rows(std::move(out), self.frame_length());
+            },
+            py::arg("frames"), py::arg("labels"),
+            "The gradient of each frame's cross-entropy: by I as its real part, and by Q "
+            "as its imaginary part.");
 }
 
 void bind_network(py::module& m)
 {
     py::class_<network>(m, "Network", "The contents of a model file.")
-        .def(py::init([](const std::string& name, uint64_t seed) { return make_network(name, radioml_profile(), seed); }),
+        .def(py::init([](const std::string& name, uint64_t seed) {
+                 return make_network(name, radioml_profile(), seed);
+             }),
              py::arg("name"), py::arg("seed") = 0)
-        .def_static("load", [](const py::object& source) { return load_network(as_path(source)); })
-        .def("save", [](const network& self, const py::object& path) { save_network(self, as_path(path)); })
+        .def_static(
+            "load",
+            [](const py::object& source) { return load_network(as_path(source)); })
+        .def("save", [](const network& self,
+                        const py::object& path) { save_network(self, as_path(path)); })
         .def_readonly("labels", &network::labels)
         .def_readwrite("notes", &network::notes)
         .def_readwrite("level", &network::level)
-        .def("multiply_accumulates", [](const network& self, bool with_padding) { return self.graph.multiply_accumulates(with_padding); }, py::arg("with_padding") = true)
+        .def(
+            "multiply_accumulates",
+            [](const network& self, bool with_padding) {
+                return self.graph.multiply_accumulates(with_padding);
+            },
+            py::arg("with_padding") = true)
         .def_property_readonly("shapes",
                                [](const network& self) {
                                    py::dict out;
                                    for (const auto& spec : self.graph.weights())
-                                       out[py::str(spec.name)] = py::tuple(py::cast(spec.shape));
+                                       out[py::str(spec.name)] =
+                                           py::tuple(py::cast(spec.shape));
                                    return out;
                                })
-        .def("standardise", [](network& self, double mean, double deviation) { self.normalisation = { .mean = mean, .deviation = deviation }; })
-        .def("get", [](const network& self, const std::string& name) {
-            const array& stored = self.weights.at(name);
-            return py::array_t<float>(stored.shape, stored.values.data());
-        })
-        .def("set", [](network& self, const std::string& name, const input_array<float>& values) {
-            require(self.weights.contains(name), "the network has no weights called ", name);
-            self.weights[name].values.assign(values.data(), values.data() + values.size());
+        .def("standardise",
+             [](network& self, double mean, double deviation) {
+                 self.normalisation = { .mean = mean, .deviation = deviation };
+             })
+        .def("get",
+             [](const network& self, const std::string& name) {
+                 const array& stored = self.weights.at(name);
+                 return py::array_t<float>(stored.shape, stored.values.data());
+             })
+        .def("set", [](network& self, const std::string& name,
+                       const input_array<float>& values) {
+            require(self.weights.contains(name), "the network has no weights called ",
+                    name);
+            self.weights[name].values.assign(values.data(),
+                                             values.data() + values.size());
         });
-    m.def("peak_rate", cpu::peak_rate, "The multiply-accumulates a second that this many threads can reach.");
+    m.def("peak_rate", cpu::peak_rate,
+          "The multiply-accumulates a second that this many threads can reach.");
     m.def("network_names", network_names);
     m.def("shipped_models", shipped_models);
 }

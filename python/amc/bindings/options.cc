@@ -6,71 +6,112 @@ namespace gr::amc::python {
 void require_all_taken(const py::dict& given)
 {
     if (!given.empty())
-        throw py::type_error(py::str("unknown option {}: help() lists the options").format(py::str(", ").attr("join")(given)));
+        throw py::type_error(py::str("unknown option {}: help() lists the options")
+                                 .format(py::str(", ").attr("join")(given)));
 }
 
 const option_table<model_options>& model_table()
 {
     using o = model_options;
-    static const auto table = option_table<o>()
-        .add("device", &o::device, "auto, cpu, cuda or cuda:N")
-        .add("precision", &o::precision, "auto (16 bits where faster, with close calls redone) or float32")
-        .add("executor", &o::executor, "auto (the tuned executor where it applies) or libtorch")
-        .add("threads", &o::threads, "CPU threads; 0 takes the cores, up to 4");
+    static const auto table =
+        option_table<o>()
+            .add("device", &o::device, "auto, cpu, cuda or cuda:N")
+            .add("precision", &o::precision,
+                 "auto (16 bits where faster, with close calls redone) or float32")
+            .add("executor", &o::executor,
+                 "auto (the tuned executor where it applies) or libtorch")
+            .add("threads", &o::threads, "CPU threads; 0 takes the cores, up to 4");
     return table;
 }
 
 const option_table<attack_options>& attack_table()
 {
     using o = attack_options;
-    static const auto table = option_table<o>()
-        .add("method", &o::method, "grs, bisection, fgsm, pgd, cw or noise")
-        .add("norm", &o::norm, "linf or l2, over I and Q as reals")
-        .add("budget", &o::budget, "the largest norm, in the units of the samples")
-        .add("budget_db", &o::budget_db, "the largest power over the frame's, in dB; -20 if neither budget is given")
-        .add("target", &o::target, "the class to push frames to, by label or index; otherwise any wrong one")
-        .add("margin_db", &o::margin_db, "grs, bisection, cw: raise what was found by this much, within the budget")
-        .add("seed", &o::seed, "a whole number of 0 or more, for random draws")
-        .add("tol", &o::tol, "grs, bisection: the bracket's final width; otherwise a 500th of the budget")
-        .add("exhaustive", &o::exhaustive, "grs, bisection: find the published search's least fooling probe, in float32")
-        .add("class_sizes", &o::class_sizes, "grs, bisection: search every class to the end, and return each one's size")
-        .add("as_published", &o::as_published, "grs, bisection, pgd: hand out the last probe or iterate, not the best")
-        .add("steps", &o::steps, "iterations; otherwise 10 for pgd, and 100 a round for cw")
-        .add("step_size", &o::step_size, "pgd: a norm, otherwise 2.5 budgets over the steps; cw: Adam's rate, otherwise 0.005")
-        .add("random_start", &o::random_start, "pgd: start at a random point within the budget")
-        .add("rounds", &o::rounds, "cw: rounds of the search for the constant")
-        .add("constant", &o::constant, "cw: the first constant; otherwise it is estimated for each frame")
-        .add("match", &o::match, "noise: use the power that this method uses on each frame, not the budget");
+    static const auto table =
+        option_table<o>()
+            .add("method", &o::method, "grs, bisection, fgsm, pgd, cw or noise")
+            .add("norm", &o::norm, "linf or l2, over I and Q as reals")
+            .add("budget", &o::budget, "the largest norm, in the units of the samples")
+            .add("budget_db", &o::budget_db,
+                 "the largest power over the frame's, in dB; -20 if neither budget is "
+                 "given")
+            .add(
+                "target", &o::target,
+                "the class to push frames to, by label or index; otherwise any wrong one")
+            .add("margin_db", &o::margin_db,
+                 "grs, bisection, cw: raise what was found by this much, within the "
+                 "budget")
+            .add("seed", &o::seed, "a whole number of 0 or more, for random draws")
+            .add("tol", &o::tol,
+                 "grs, bisection: the bracket's final width; otherwise a 500th of the "
+                 "budget")
+            .add("exhaustive", &o::exhaustive,
+                 "grs, bisection: find the published search's least fooling probe, in "
+                 "float32")
+            .add("class_sizes", &o::class_sizes,
+                 "grs, bisection: search every class to the end, and return each one's "
+                 "size")
+            .add("as_published", &o::as_published,
+                 "grs, bisection, pgd: hand out the last probe or iterate, not the best")
+            .add("steps", &o::steps,
+                 "iterations; otherwise 10 for pgd, and 100 a round for cw")
+            .add("step_size", &o::step_size,
+                 "pgd: a norm, otherwise 2.5 budgets over the steps; cw: Adam's rate, "
+                 "otherwise 0.005")
+            .add("random_start", &o::random_start,
+                 "pgd: start at a random point within the budget")
+            .add("rounds", &o::rounds, "cw: rounds of the search for the constant")
+            .add("constant", &o::constant,
+                 "cw: the first constant; otherwise it is estimated for each frame")
+            .add("match", &o::match,
+                 "noise: use the power that this method uses on each frame, not the "
+                 "budget");
     return table;
 }
 
 const option_table<signal_options>& signal_table()
 {
     using o = signal_options;
-    static const auto table = option_table<o>()
-        .add("profile", &o::profile, "the family of signals: radioml")
-        .add("classes", &o::classes, "the labels to make, in turn; otherwise all")
-        .add("snr_db", &o::snr_db, "signal power over noise power, per sample; with neither SNR there is no noise")
-        .add("snr_label", &o::snr_label, "RadioML's SNR label, which is about half of snr_db")
-        .add("seed", &o::seed, "a whole number of 0 or more, which fixes the frames");
+    static const auto table =
+        option_table<o>()
+            .add("profile", &o::profile, "the family of signals: radioml")
+            .add("classes", &o::classes, "the labels to make, in turn; otherwise all")
+            .add("snr_db", &o::snr_db,
+                 "signal power over noise power, per sample; with neither SNR there is "
+                 "no noise")
+            .add("snr_label", &o::snr_label,
+                 "RadioML's SNR label, which is about half of snr_db")
+            .add("seed", &o::seed, "a whole number of 0 or more, which fixes the frames");
     return table;
 }
 
 const option_table<channel_options>& channel_table()
 {
     using o = channel_options;
-    static const auto table = option_table<o>()
-        .add("snr_db", &o::snr_db, "signal power before fading over noise power, per sample; inf for no noise")
-        .add("signal_power", &o::signal_power, "the power that snr_db refers to; otherwise each 1024 samples are measured")
-        .add("noise_power", &o::noise_power, "an absolute noise power, in place of snr_db")
-        .add("carrier_offset", &o::carrier_offset, "in cycles a sample: hertz over the sample rate")
-        .add("sample_rate_offset_ppm", &o::sample_rate_offset_ppm, "how fast the receiver's clock runs, in parts per million")
-        .add("fading", &o::fading, "none, rayleigh or rician")
-        .add("doppler", &o::doppler, "the largest Doppler shift, in cycles a sample")
-        .add("k_factor", &o::k_factor, "rician: the first path's steady power over its scattered power")
-        .add("delays", &o::delays, "a list of each path's delay in samples; otherwise the fading is flat")
-        .add("gains_db", &o::gains_db, "a list of each path's gain; together they are scaled to a power of 1")
-        .add("seed", &o::seed, "a whole number of 0 or more, which fixes noise and fading");
+    static const auto table =
+        option_table<o>()
+            .add("snr_db", &o::snr_db,
+                 "signal power before fading over noise power, per sample; inf for no "
+                 "noise")
+            .add("signal_power", &o::signal_power,
+                 "the power that snr_db refers to; otherwise each 1024 samples are "
+                 "measured")
+            .add("noise_power", &o::noise_power,
+                 "an absolute noise power, in place of snr_db")
+            .add("carrier_offset", &o::carrier_offset,
+                 "in cycles a sample: hertz over the sample rate")
+            .add("sample_rate_offset_ppm", &o::sample_rate_offset_ppm,
+                 "how fast the receiver's clock runs, in parts per million")
+            .add("fading", &o::fading, "none, rayleigh or rician")
+            .add("doppler", &o::doppler, "the largest Doppler shift, in cycles a sample")
+            .add("k_factor", &o::k_factor,
+                 "rician: the first path's steady power over its scattered power")
+            .add("delays", &o::delays,
+                 "a list of each path's delay in samples; otherwise the fading is flat")
+            .add("gains_db", &o::gains_db,
+                 "a list of each path's gain; together they are scaled to a power of 1")
+            .add("seed", &o::seed,
+                 "a whole number of 0 or more, which fixes noise and fading");
     return table;
 }
 
@@ -78,54 +119,76 @@ const option_table<classifier_options>& classifier_table()
 {
     using o = classifier_options;
     static const auto table = option_table<o>()
-        .add("min_confidence", &o::min_confidence, "below this probability the label is 'unknown'")
-        .add("verbose", &o::verbose, "print changes of label");
+                                  .add("min_confidence", &o::min_confidence,
+                                       "below this probability the label is 'unknown'")
+                                  .add("verbose", &o::verbose, "print changes of label");
     return table;
 }
 
 const option_table<probe_options>& probe_table()
 {
     using o = probe_options;
-    static const auto table = option_table<o>()
-        .add("report", &o::report, "a JSON file to write when the flowgraph ends")
-        .add("interval", &o::interval, "the least time between summary messages, in seconds");
+    static const auto table =
+        option_table<o>()
+            .add("report", &o::report, "a JSON file to write when the flowgraph ends")
+            .add("interval", &o::interval,
+                 "the least time between summary messages, in seconds");
     return table;
 }
 
 const option_table<row_selection>& selection_table()
 {
     using o = row_selection;
-    static const auto table = option_table<o>()
-        .add("classes", &o::classes, "use only these classes of a data set")
-        .add("snr_labels", &o::snr_labels, "use only these SNR labels of a data set")
-        .add("split", &o::split, "all, train (a random 75 % of the data set) or test (the rest)")
-        .add("split_seed", &o::split_seed, "a whole number of 0 or more, which fixes the split");
+    static const auto table =
+        option_table<o>()
+            .add("classes", &o::classes, "use only these classes of a data set")
+            .add("snr_labels", &o::snr_labels, "use only these SNR labels of a data set")
+            .add("split", &o::split,
+                 "all, train (a random 75 % of the data set) or test (the rest)")
+            .add("split_seed", &o::split_seed,
+                 "a whole number of 0 or more, which fixes the split");
     return table;
 }
 
 const option_table<train_options>& train_table()
 {
     using o = train_options;
-    static const auto table = option_table<o>()
-        .add("network", &o::network, "small, lightweight, mcnet, lresnet, rblresnet, rmlresnet, vgg10 or bacalhaunet")
-        .add("from", &o::from, "a model to start from, in place of a new network")
-        .add("data", &o::data, "a RadioML 2018 HDF5 file, whose training split is used; otherwise synthetic frames")
-        .add("classes", &o::classes, "train on these classes only")
-        .add("snr_labels", &o::snr_labels, "train at these SNR labels only")
-        .add("split_seed", &o::split_seed, "a whole number of 0 or more, which fixes the data's 75/25 split")
-        .add("preset", &o::preset, "fast (AdamW, one cycle) or paper (SGD, 200 epochs)")
-        .add("frames", &o::frames, "how many frames to learn from; otherwise 12 million, or the epochs")
-        .add("epochs", &o::epochs, "passes over the data; otherwise 20, or 200 with the paper's preset")
-        .add("batch", &o::batch, "frames a step; otherwise 256, or 2048 on a GPU with the fast preset")
-        .add("learning_rate", &o::learning_rate, "the peak rate; otherwise the preset's")
-        .add("seed", &o::seed, "a whole number of 0 or more, which fixes weights and batches")
-        .add("adversarial", &o::adversarial, "perturb training frames with fgsm or pgd")
-        .add("adversarial_share", &o::adversarial_share, "the share of each batch that is perturbed")
-        .add("device", &o::device, "auto, cpu, cuda or cuda:N")
-        .add("threads", &o::threads, "CPU threads; 0 takes all the cores")
-        .add("time_limit", &o::time_limit, "pause after this many seconds; the same command carries on")
-        .add("save_every", &o::save_every, "seconds between saves of progress")
-        .add("overwrite", &o::overwrite, "replace the output, and discard saved progress");
+    static const auto table =
+        option_table<o>()
+            .add("network", &o::network,
+                 "small, lightweight, mcnet, lresnet, rblresnet, rmlresnet, vgg10 or "
+                 "bacalhaunet")
+            .add("from", &o::from, "a model to start from, in place of a new network")
+            .add("data", &o::data,
+                 "a RadioML 2018 HDF5 file, whose training split is used; otherwise "
+                 "synthetic frames")
+            .add("classes", &o::classes, "train on these classes only")
+            .add("snr_labels", &o::snr_labels, "train at these SNR labels only")
+            .add("split_seed", &o::split_seed,
+                 "a whole number of 0 or more, which fixes the data's 75/25 split")
+            .add("preset", &o::preset,
+                 "fast (AdamW, one cycle) or paper (SGD, 200 epochs)")
+            .add("frames", &o::frames,
+                 "how many frames to learn from; otherwise 12 million, or the epochs")
+            .add("epochs", &o::epochs,
+                 "passes over the data; otherwise 20, or 200 with the paper's preset")
+            .add("batch", &o::batch,
+                 "frames a step; otherwise 64, 2048 on a GPU, or the paper's 256")
+            .add("learning_rate", &o::learning_rate,
+                 "the peak rate; otherwise the preset's")
+            .add("seed", &o::seed,
+                 "a whole number of 0 or more, which fixes weights and batches")
+            .add("adversarial", &o::adversarial,
+                 "perturb training frames with fgsm or pgd")
+            .add("adversarial_share", &o::adversarial_share,
+                 "the share of each batch that is perturbed")
+            .add("device", &o::device, "auto, cpu, cuda or cuda:N")
+            .add("threads", &o::threads, "CPU threads; 0 takes all the cores")
+            .add("time_limit", &o::time_limit,
+                 "pause after this many seconds; the same command carries on")
+            .add("save_every", &o::save_every, "seconds between saves of progress")
+            .add("overwrite", &o::overwrite,
+                 "replace the output, and discard saved progress");
     return table;
 }
 
@@ -135,8 +198,11 @@ void bind_options(py::module& m)
 {
     using namespace gr::amc::python;
     using namespace py::literals;
-    m.attr("OPTIONS") = py::dict("model"_a = model_table().describe(), "attack"_a = attack_table().describe(),
-                                 "signal"_a = signal_table().describe(), "channel"_a = channel_table().describe(),
-                                 "classifier"_a = classifier_table().describe(), "probe"_a = probe_table().describe(),
-                                 "selection"_a = selection_table().describe(), "train"_a = train_table().describe());
+    m.attr("OPTIONS") = py::dict(
+        "model"_a = model_table().describe(), "attack"_a = attack_table().describe(),
+        "signal"_a = signal_table().describe(), "channel"_a = channel_table().describe(),
+        "classifier"_a = classifier_table().describe(),
+        "probe"_a = probe_table().describe(),
+        "selection"_a = selection_table().describe(),
+        "train"_a = train_table().describe());
 }

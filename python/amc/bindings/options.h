@@ -13,19 +13,23 @@
 namespace gr::amc::python {
 
 /*!
- * The keyword arguments that fill one struct of options. Blocks, functions and the command
- * line all go through these tables, so an option has one name, default and description.
+ * The keyword arguments that fill one struct of options. Blocks, functions and the
+ * command line all go through these tables, so an option has one name, default and
+ * description.
  */
 template <class Options>
 class option_table
 {
 public:
     template <class Value>
-    option_table& add(const char* name, Value Options::*member, const char* help)
+    option_table& add(const char* name, Value Options::* member, const char* help)
     {
-        d_entries.push_back({ name, type_name(Value{}), help,
-                              [member](const Options& from) { return py::cast(from.*member); },
-                              [member](Options& to, const py::handle& value) { to.*member = convert<Value>(value); } });
+        d_entries.push_back(
+            { name, type_name(Value{}), help,
+              [member](const Options& from) { return py::cast(from.*member); },
+              [member](Options& to, const py::handle& value) {
+                  to.*member = convert<Value>(value);
+              } });
         return *this;
     }
 
@@ -39,7 +43,8 @@ public:
                 if (!value.is_none())
                     option.set(out, value);
             } catch (const py::cast_error&) {
-                throw py::value_error(py::str("{} is {!r}: {}").format(option.name, value, option.help));
+                throw py::value_error(
+                    py::str("{} is {!r}: {}").format(option.name, value, option.help));
             }
         }
         return out;
@@ -50,7 +55,8 @@ public:
     {
         py::list out;
         for (const entry& option : d_entries)
-            out.append(py::make_tuple(option.name, option.type, option.get({}), option.help));
+            out.append(
+                py::make_tuple(option.name, option.type, option.get({}), option.help));
         return out;
     }
 
@@ -59,7 +65,9 @@ public:
     {
         std::string out = "\n";
         for (const entry& option : d_entries)
-            out += py::str("\n{}={!r}\n    {}").format(option.name, option.get({}), option.help).template cast<std::string>();
+            out += py::str("\n{}={!r}\n    {}")
+                       .format(option.name, option.get({}), option.help)
+                       .template cast<std::string>();
         return out;
     }
 
@@ -78,9 +86,12 @@ private:
         if constexpr (std::is_same_v<Value, std::string>)
             return "str";
         else if constexpr (std::is_arithmetic_v<Value>)
-            return std::is_same_v<Value, bool> ? "bool" : std::is_integral_v<Value> ? "int" : "float";
+            return std::is_same_v<Value, bool> ? "bool"
+                   : std::is_integral_v<Value> ? "int"
+                                               : "float";
         else
-            return type_name(typename Value::value_type{}) + (std::ranges::range<Value> ? " list" : "");
+            return type_name(typename Value::value_type{}) +
+                   (std::ranges::range<Value> ? " list" : "");
     }
 
     template <class Value>

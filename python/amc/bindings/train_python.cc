@@ -24,31 +24,33 @@ void bind_train(py::module& m)
         .def_readonly("loss", &train_progress::loss)
         .def_readonly("accuracy", &train_progress::accuracy);
 
-    m.def("train",
-          [](const py::object& output, const py::function& report, py::kwargs given) {
-              const auto options = take_options(given);
-              const std::string path = as_path(output);
-              train_progress reached{};
-              run_interruptibly([&] {
-                  reached = train(path, options, [&](train_progress now) {
-                      const py::gil_scoped_acquire locked;
-                      report(now);
-                  });
-              });
-              return reached;
-          },
-          py::arg("output"), py::arg("report"));
+    m.def(
+        "train",
+        [](const py::object& output, const py::function& report, py::kwargs given) {
+            const auto options = take_options(given);
+            const std::string path = as_path(output);
+            train_progress reached{};
+            run_interruptibly([&] {
+                reached = train(path, options, [&](train_progress now) {
+                    const py::gil_scoped_acquire locked;
+                    report(now);
+                });
+            });
+            return reached;
+        },
+        py::arg("output"), py::arg("report"));
 
-    m.def("bag",
-          [](const py::object& output, const py::iterable& members, py::kwargs given) {
-              const auto options = take_options(given);
-              const std::string path = as_path(output);
-              std::vector<std::string> names;
-              for (const auto& member : members)
-                  names.push_back(as_path(member));
-              std::vector<double> constants;
-              run_interruptibly([&] { constants = bag(path, names, options); });
-              return constants;
-          },
-          py::arg("output"), py::arg("members"));
+    m.def(
+        "bag",
+        [](const py::object& output, const py::iterable& members, py::kwargs given) {
+            const auto options = take_options(given);
+            const std::string path = as_path(output);
+            std::vector<std::string> names;
+            for (const auto& member : members)
+                names.push_back(as_path(member));
+            std::vector<double> constants;
+            run_interruptibly([&] { constants = bag(path, names, options); });
+            return constants;
+        },
+        py::arg("output"), py::arg("members"));
 }

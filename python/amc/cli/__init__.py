@@ -25,12 +25,18 @@ class _Parser(argparse.ArgumentParser):
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = _Parser(prog="gr_amc", description="Classify modulation, and test how easily a classifier is fooled.")
+    parser = _Parser(
+        prog="gr_amc",
+        description="Classify modulation, and test how easily a classifier is fooled.",
+    )
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, module in COMMANDS.items():
         doc = module.__doc__ or ""
         command = commands.add_parser(
-            name, help=doc.splitlines()[0], description=doc, formatter_class=argparse.RawDescriptionHelpFormatter
+            name,
+            help=doc.splitlines()[0],
+            description=doc,
+            formatter_class=argparse.RawDescriptionHelpFormatter,
         )
         module.add_arguments(command)
         command.add_argument("--json", action="store_true", help="print one JSON object")

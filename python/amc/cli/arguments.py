@@ -12,7 +12,12 @@ from ..files import DataSet, RawRecording, is_hdf5
 _TYPES = {"str": str, "int": int, "float": float}
 
 
-def add_options(parser: argparse.ArgumentParser, table: str, only: Collection[str] = (), but: Collection[str] = ()) -> None:
+def add_options(
+    parser: argparse.ArgumentParser,
+    table: str,
+    only: Collection[str] = (),
+    but: Collection[str] = (),
+) -> None:
     group = parser.add_argument_group(f"{table} options")
     for name, kind, default, text in OPTIONS[table]:
         if name in but or (only and name not in only):
@@ -25,7 +30,9 @@ def add_options(parser: argparse.ArgumentParser, table: str, only: Collection[st
         if default not in (None, "", []):
             text += f" (default: {default})"
         many = "+" if kind.endswith("list") else None
-        group.add_argument(flag, type=_TYPES[kind.split()[0]], nargs=many, default=default, help=text)
+        group.add_argument(
+            flag, type=_TYPES[kind.split()[0]], nargs=many, default=default, help=text
+        )
 
 
 def given(args: argparse.Namespace, table: str) -> dict[str, Any]:
@@ -45,9 +52,17 @@ def add_overwrite(parser: argparse.ArgumentParser) -> None:
 
 
 def add_input(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", type=Path, help="raw complex float32 samples, or a RadioML HDF5 file")
-    parser.add_argument("--model", default="", help=f"a model file, or one of {', '.join(shipped_models())}")
-    parser.add_argument("--frames", type=count, help="use only this many: the first of a recording, a random choice from a data set")
+    parser.add_argument(
+        "file", type=Path, help="raw complex float32 samples, or a RadioML HDF5 file"
+    )
+    parser.add_argument(
+        "--model", default="", help=f"a model file, or one of {', '.join(shipped_models())}"
+    )
+    parser.add_argument(
+        "--frames",
+        type=count,
+        help="use only this many: the first of a recording, a random choice from a data set",
+    )
     add_options(parser, "model")
     add_options(parser, "selection")
 
@@ -55,7 +70,9 @@ def add_input(parser: argparse.ArgumentParser) -> None:
 def open_input(args: argparse.Namespace) -> tuple[Model, RawRecording | DataSet]:
     model = Model(args.model, **given(args, "model"))
     if is_hdf5(args.file):
-        return model, DataSet(RadioMLFile(args.file), model.labels, args.frames, **given(args, "selection"))
+        return model, DataSet(
+            RadioMLFile(args.file), model.labels, args.frames, **given(args, "selection")
+        )
     if args.classes or args.snr_labels or args.split != "all":
         raise ValueError(f"{args.file} has no labels to select by: that needs an HDF5 data set")
     return model, RawRecording(args.file, model.frame_length, args.frames)

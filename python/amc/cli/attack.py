@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Find the weakest perturbation that fools a model on each frame of a file.
 
-    gr_amc attack capture.cf32 --output perturbed.cf32
-    gr_amc attack frames.hdf5 --method pgd --steps 40 --budget-db -25
+gr_amc attack capture.cf32 --output perturbed.cf32
+gr_amc attack frames.hdf5 --method pgd --steps 40 --budget-db -25
 """
 
 import argparse
@@ -21,7 +21,9 @@ STATUSES = ("fooled", "held", "already_wrong", "no_gradient", "invalid")
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_input(parser)
-    parser.add_argument("--output", type=Path, help="where to write the perturbed samples, as complex float32")
+    parser.add_argument(
+        "--output", type=Path, help="where to write the perturbed samples, as complex float32"
+    )
     add_overwrite(parser)
     add_options(parser, "attack", but=["class_sizes"])
 
@@ -29,7 +31,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> dict[str, Any]:
     if args.output:
         if is_hdf5(args.output):
-            raise ValueError(f"{args.output}: perturbed samples are written raw, so give a .cf32 name")
+            raise ValueError(
+                f"{args.output}: perturbed samples are written raw, so give a .cf32 name"
+            )
         require_free(args.output, args.overwrite, args.file)
     model, source = open_input(args)
     tally, done = Tally(model.labels), 0
@@ -51,7 +55,11 @@ def show(result: dict[str, Any]) -> str:
     counts = ", ".join(f"{result[name]} {name}" for name in STATUSES if result[name])
     lines = [f"{result['method']} ({result['norm']}) on {result['frames']} frames: {counts}"]
     if result["labelled"]:
-        lines.append(f"accuracy: {result['clean_accuracy']:.1%} clean, {result['attacked_accuracy']:.1%} attacked")
+        lines.append(
+            "accuracy: {clean_accuracy:.1%} clean, {attacked_accuracy:.1%} attacked".format(
+                **result
+            )
+        )
     elif result["decisions_changed"] is not None:
         lines.append(f"decisions changed: {result['decisions_changed']:.1%}")
     if result["median_psr_db"] is not None:

@@ -14,37 +14,73 @@ from typing import Any
 
 from .arguments import add_options, count
 
-GROUPS = ("classify", "single", "libtorch", "avx2", "search", "attacks", "blocks", "channel", "training", "start", "interfaces")
+GROUPS = (
+    "classify",
+    "single",
+    "libtorch",
+    "avx2",
+    "search",
+    "attacks",
+    "blocks",
+    "channel",
+    "training",
+    "start",
+    "interfaces",
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--only", nargs="+", choices=GROUPS, default=[g for g in GROUPS if g != "libtorch"], metavar="GROUP", help=", ".join(GROUPS))
-    parser.add_argument("--checkpoints", type=Path, default=os.environ.get("AMC_TEST_DATA"), help="a folder that holds the paper's checkpoints; without them attacks run on the default model only")
-    parser.add_argument("--rounds", type=count, default=3, help="turns that each side takes (default: 3)")
-    parser.add_argument("--seconds", type=float, default=0.5, help="the least length of a turn (default: 0.5)")
+    parser.add_argument(
+        "--only",
+        nargs="+",
+        choices=GROUPS,
+        default=[g for g in GROUPS if g != "libtorch"],
+        metavar="GROUP",
+        help=", ".join(GROUPS),
+    )
+    parser.add_argument(
+        "--checkpoints",
+        type=Path,
+        default=os.environ.get("AMC_TEST_DATA"),
+        help="a folder with the paper's checkpoints; otherwise only the default model is attacked",
+    )
+    parser.add_argument(
+        "--rounds", type=count, default=3, help="turns that each side takes (default: 3)"
+    )
+    parser.add_argument(
+        "--seconds", type=float, default=0.5, help="the least length of a turn (default: 0.5)"
+    )
     add_options(parser, "model", only=["device", "threads"])
 
 
 def run(args: argparse.Namespace) -> dict[str, Any]:
     from ..bench import run_groups
 
-    return run_groups(args.only, args.checkpoints, args.device, args.threads, args.rounds, args.seconds)
+    return run_groups(
+        args.only, args.checkpoints, args.device, args.threads, args.rounds, args.seconds
+    )
 
 
 def _line(row: dict[str, Any]) -> str:
     if "skipped" in row:
         return f"{row['work']:<40}skipped: {row['skipped']}"
-    line = f"{row['work']:<40}" + (f"{row['rate']:>11,.1f} {row['unit']:<9}" if "rate" in row else " " * 21)
+    line = f"{row['work']:<40}" + (
+        f"{row['rate']:>11,.1f} {row['unit']:<9}" if "rate" in row else " " * 21
+    )
     if "ratio" in row:
         line += f"{row['ratio']:>6.2f}x ({row['low']:.2f} to {row['high']:.2f}) {row['peer']}"
     if row.get("target"):
-        line += f"; target {row['target']:.3g}x {'met' if row['ratio'] >= row['target'] else 'MISSED'}"
+        line += (
+            f"; target {row['target']:.3g}x {'met' if row['ratio'] >= row['target'] else 'MISSED'}"
+        )
     if "share_of_peak" in row:
         line += f"; {row['share_of_peak']:.0%} of peak"
     return line
 
 
 def show(result: dict[str, Any]) -> str:
-    machine = result["machine"]
-    head = "{processor}, {threads} threads, {device}, {executor} executor, {precision}; CPU peak {peak_gflops:.0f} GFLOP/s".format(**machine)
+    head = (
+        "{processor}, {threads} threads, {device}, {executor} executor, {precision}; "
+        "CPU peak {peak_gflops:.0f} GFLOP/s"
+    ).format(**result["machine"])
     return "\n".join([head, *map(_line, result["rows"])])

@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Name the modulation of a recording, or score a model on a data set.
 
-    gr_amc classify capture.cf32
-    gr_amc classify GOLD_XYZ_OSC.0001_1024.hdf5 --split test --snr-labels 10
+gr_amc classify capture.cf32
+gr_amc classify GOLD_XYZ_OSC.0001_1024.hdf5 --split test --snr-labels 10
 """
 
 import argparse
@@ -39,7 +39,9 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
             bar.update(len(frames))
     total = int(counts.sum())
     if total == 0:
-        raise ValueError(f"every frame of {args.file} is NaN, infinite or all zero: is it complex float32?")
+        raise ValueError(
+            f"every frame of {args.file} is NaN, infinite or all zero: is it complex float32?"
+        )
     best, confidence = labels[shares.argmax()], float(shares.max() / total)
     result = {
         "label": best if confidence >= args.min_confidence else "unknown",
@@ -48,7 +50,9 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
         "frames": source.count,
         "invalid": source.count - total,
         "unused_samples": len(source.tail()) // 8,
-        "counts": {labels[i]: int(counts[i]) for i in np.argsort(-counts, kind="stable") if counts[i]},
+        "counts": {
+            labels[i]: int(counts[i]) for i in np.argsort(-counts, kind="stable") if counts[i]
+        },
     }
     return {**result, "accuracy": float(sum(right) / total)} if right else result
 
@@ -57,7 +61,7 @@ def show(result: dict[str, Any]) -> str:
     if "accuracy" in result:
         lines = [f"accuracy {result['accuracy']:.1%} on {result['frames']} frames"]
     else:
-        lines = [f"{result['label']} ({result['confidence']:.0%} for {result['best']} over {result['frames']} frames)"]
+        lines = ["{label} ({confidence:.0%} for {best} over {frames} frames)".format(**result)]
     lines += [f"  {label:<12}{frames:>9}" for label, frames in result["counts"].items()]
     if result["invalid"]:
         lines.append(f"{result['invalid']} frames were NaN, infinite or all zero")

@@ -24,8 +24,12 @@ RADIOML_SNR_LABELS = range(-20, 31, 2)
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--output", type=Path, required=True, help="a .cf32 or .hdf5 file")
-    parser.add_argument("--per-class", type=count, default=100, help="frames of each class (default: 100)")
-    parser.add_argument("--snr-labels", type=int, nargs="+", help="HDF5: the SNR labels; otherwise RadioML's 26")
+    parser.add_argument(
+        "--per-class", type=count, default=100, help="frames of each class (default: 100)"
+    )
+    parser.add_argument(
+        "--snr-labels", type=int, nargs="+", help="HDF5: the SNR labels; otherwise RadioML's 26"
+    )
     add_overwrite(parser)
     add_options(parser, "signal")
 
@@ -50,7 +54,9 @@ def _write_raw(path: Path, args: argparse.Namespace, classes: list[str]) -> int:
 def _write_hdf5(path: Path, args: argparse.Namespace, classes: list[str]) -> int:
     if args.snr_db is not None or (args.snr_label or 0) % 1:
         raise ValueError("RadioML's layout holds whole SNR labels: give --snr-labels")
-    snr_labels = args.snr_labels or (RADIOML_SNR_LABELS if args.snr_label is None else [int(args.snr_label)])
+    snr_labels = args.snr_labels or (
+        RADIOML_SNR_LABELS if args.snr_label is None else [int(args.snr_label)]
+    )
     total, done = args.per_class * len(classes) * len(snr_labels), 0
     with closing(RadioMLWriter(path, total)) as file, progress_bar("generating", total) as bar:
         for name in classes:

@@ -18,14 +18,19 @@ from .arguments import add_overwrite
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("checkpoint", type=Path, help="a .pth file")
-    parser.add_argument("--network", choices=network_names(), help="otherwise it is found from the weights")
+    parser.add_argument(
+        "--network", choices=network_names(), help="otherwise it is found from the weights"
+    )
     parser.add_argument("--output", type=Path, required=True, help="the model file to write")
     add_overwrite(parser)
 
 
 def run(args: argparse.Namespace) -> dict[str, Any]:
     require_free(args.output, args.overwrite, args.checkpoint)
-    return {"network": import_checkpoint(args.checkpoint, args.output, args.network), "output": str(args.output)}
+    return {
+        "network": import_checkpoint(args.checkpoint, args.output, args.network),
+        "output": str(args.output),
+    }
 
 
 def show(result: dict[str, Any]) -> str:

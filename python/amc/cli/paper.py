@@ -15,12 +15,26 @@ from .arguments import add_options, add_overwrite, count, given
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--output", type=Path, default=Path("paper"), help="a folder (default: paper)")
-    parser.add_argument("--data", type=Path, help="the RadioML 2018.01A file; otherwise synthetic frames")
-    parser.add_argument("--frames", type=count, default=240, help="test frames for each figure (default: 240)")
-    parser.add_argument("--checkpoints", type=Path, help="a folder that holds the authors' eleven checkpoints")
-    parser.add_argument("--train-frames", type=count, help="without checkpoints: frames to train each network on; otherwise 200 epochs")
-    parser.add_argument("--seed", type=int, default=0, help="fixes the frames, the split and random starts")
+    parser.add_argument(
+        "--output", type=Path, default=Path("paper"), help="a folder (default: paper)"
+    )
+    parser.add_argument(
+        "--data", type=Path, help="the RadioML 2018.01A file; otherwise synthetic frames"
+    )
+    parser.add_argument(
+        "--frames", type=count, default=240, help="test frames for each figure (default: 240)"
+    )
+    parser.add_argument(
+        "--checkpoints", type=Path, help="a folder that holds the authors' eleven checkpoints"
+    )
+    parser.add_argument(
+        "--train-frames",
+        type=count,
+        help="without checkpoints: frames to train each network on; otherwise 200 epochs",
+    )
+    parser.add_argument(
+        "--seed", type=int, default=0, help="fixes the frames, the split and random starts"
+    )
     add_overwrite(parser)
     add_options(parser, "model")
 
@@ -28,7 +42,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> dict[str, Any]:
     from ..paper import Settings, reproduce
 
-    settings = Settings(args.output, args.data, args.frames, args.checkpoints, args.train_frames, args.seed, given(args, "model"))
+    settings = Settings(
+        args.output,
+        args.data,
+        args.frames,
+        args.checkpoints,
+        args.train_frames,
+        args.seed,
+        given(args, "model"),
+    )
     return reproduce(settings, args.overwrite)
 
 

@@ -22,7 +22,13 @@ METHODS: dict[str, dict[str, Any]] = {
     PRINTED: {"method": "grs", "norm": "l2", "as_published": True, **_SEARCH},
     "Bisection": {"method": "bisection", **_SEARCH},
     "FGSM": {"method": "fgsm", "budget": BUDGET},
-    "PGD": {"method": "pgd", "budget": BUDGET, "steps": 10, "step_size": BUDGET, "as_published": True},
+    "PGD": {
+        "method": "pgd",
+        "budget": BUDGET,
+        "steps": 10,
+        "step_size": BUDGET,
+        "as_published": True,
+    },
     "CW": {"method": "cw", "norm": "l2", "budget_db": 0, "steps": 100, "constant": 1e-3},
 }
 _USE_TRUE_LABELS = ("GRS", PRINTED, "Bisection")  # the others attack the predicted label
@@ -36,11 +42,21 @@ def share_with_interval(hits: int, count: int) -> Figure:
     """Wilson's interval."""
     centre = (hits + Z**2 / 2) / (count + Z**2)
     half = Z * math.sqrt(hits * (count - hits) / count + Z**2 / 4) / (count + Z**2)
-    return {"value": hits / count, "low": max(centre - half, 0), "high": min(centre + half, 1), "frames": count}
+    return {
+        "value": hits / count,
+        "low": max(centre - half, 0),
+        "high": min(centre + half, 1),
+        "frames": count,
+    }
 
 
 def _mean_with_interval(values: NDArray[np.float64]) -> Figure:
-    figure: Figure = {"value": float(values.mean()) if len(values) else None, "low": None, "high": None, "frames": len(values)}
+    figure: Figure = {
+        "value": float(values.mean()) if len(values) else None,
+        "low": None,
+        "high": None,
+        "frames": len(values),
+    }
     if len(values) > 1:
         half = Z * float(values.std(ddof=1)) / math.sqrt(len(values))
         figure.update(low=max(figure["value"] - half, 0), high=figure["value"] + half)
@@ -51,7 +67,9 @@ def _peak(frames: Frames) -> Any:
     return np.abs(frames.view(np.float32)).max(1).astype(float)
 
 
-def _measure(model: Model, method: str, data: Data, snr_label: int, seed: int, bar: Any) -> dict[str, Figure]:
+def _measure(
+    model: Model, method: str, data: Data, snr_label: int, seed: int, bar: Any
+) -> dict[str, Figure]:
     right, done, seconds, ratios = 0, 0, 0.0, []
     for frames, truth in data.batches(snr_label):
         labels = truth if method in _USE_TRUE_LABELS else None
@@ -59,7 +77,10 @@ def _measure(model: Model, method: str, data: Data, snr_label: int, seed: int, b
         result = attack(model, frames, labels, seed=seed, first_frame=done, **METHODS[method])
         seconds += time.perf_counter() - started
         right += int(np.sum(result.best == truth))
-        size, counted = _peak(result.perturbation), ~np.isin(result.status, ("no_gradient", "invalid"))
+        size, counted = (
+            _peak(result.perturbation),
+            ~np.isin(result.status, ("no_gradient", "invalid")),
+        )
         if method == "CW":  # it has no budget to count a failure at
             counted &= result.status == "fooled"
         elif method != PRINTED:
@@ -77,12 +98,21 @@ def _measure(model: Model, method: str, data: Data, snr_label: int, seed: int, b
 def _clean(subjects: dict[str, Subject], data: Data) -> tuple[list[Figure], list[str]]:
     rows, warnings = [], []
     for name, subject in subjects.items():
-        right = sum(int(np.sum(subject.model.logits(x).argmax(1) == y)) for x, y in data.batches(SNR_LABEL))
+        right = sum(
+            int(np.sum(subject.model.logits(x).argmax(1) == y)) for x, y in data.batches(SNR_LABEL)
+        )
         figure, stored = share_with_interval(right, data.count(SNR_LABEL)), subject.stored_accuracy
         rows.append({"network": name, **figure, "stored": stored})
         if stored is not None and abs(figure["value"] - stored) > FAR:
-            cause = "the frames differ from those it learnt, in kind or in level" if figure["value"] < stored else "that score may be a mean over all SNRs"
-            warnings.append(f"{name} scores {figure['value']:.1%} clean, far from the {stored:.1%} stored in its checkpoint: {cause}.")
+            cause = (
+                "the frames differ from those it learnt, in kind or in level"
+                if figure["value"] < stored
+                else "that score may be a mean over all SNRs"
+            )
+            warnings.append(
+                f"{name} scores {figure['value']:.1%} clean, "
+                f"far from the {stored:.1%} stored in its checkpoint: {cause}."
+            )
             print(f"Warning: {warnings[-1]}", file=sys.stderr)
     return rows, warnings
 
@@ -100,16 +130,22 @@ def run_experiments(subjects: dict[str, Subject], data: Data, seed: int) -> dict
     """What the seed determines goes under `results`, and what it does not under `times`."""
     clean, warnings = _clean(subjects, data)
     tables = {name: _with_printed(table) for name, table in TABLES.items()}
-    runs = dict.fromkeys((c.network, c.method, c.snr_label) for table in tables.values() for c in table)
+    runs = dict.fromkeys(
+        (c.network, c.method, c.snr_label) for table in tables.values() for c in table
+    )
     measured = {}
     with progress_bar("attacking", sum(data.count(label) for *_, label in runs)) as bar:
         for network, method, label in runs:
-            measured[network, method, label] = _measure(subjects[network].model, method, data, label, seed, bar)
+            measured[network, method, label] = _measure(
+                subjects[network].model, method, data, label, seed, bar
+            )
 
     results: dict[str, list[Figure]] = {"clean": clean}
     times: dict[str, list[Figure]] = {}
     for name, table in tables.items():
         for cell, published in table.items():
             figure = measured[cell.network, cell.method, cell.snr_label][cell.measure]
-            (times if cell.measure == "seconds" else results).setdefault(name, []).append({**cell._asdict(), **figure, "paper": published})
+            (times if cell.measure == "seconds" else results).setdefault(name, []).append(
+                {**cell._asdict(), **figure, "paper": published}
+            )
     return {"warnings": warnings, "results": results, "times": times}

@@ -48,11 +48,18 @@ class Data:
             raise ValueError(f"{settings.data} has no frames at the paper's SNR labels {missing}")
         for label in SNR_LABELS:
             self._sets[label] = DataSet(
-                file, self._labels, settings.frames, snr_labels=[label], split="test", split_seed=settings.seed
+                file,
+                self._labels,
+                settings.frames,
+                snr_labels=[label],
+                split="test",
+                split_seed=settings.seed,
             )
         self.mean, self.deviation = file.moments()
         self.synthetic = file.synthetic
-        self.description = f"the test split of {settings.data.name}" + (" (synthetic)" if file.synthetic else "")
+        self.description = f"the test split of {settings.data.name}" + (
+            " (synthetic)" if file.synthetic else ""
+        )
 
     def count(self, snr_label: int) -> int:
         return self._sets[snr_label].count if self._sets else self._settings.frames
@@ -62,7 +69,11 @@ class Data:
         for first in range(0, total, BATCH):
             count = min(BATCH, total - first)
             frames, labels = generate(
-                "radioml", -(-count // len(self._labels)), snr_label=snr_label, seed=self._settings.seed, first_frame=first
+                "radioml",
+                -(-count // len(self._labels)),
+                snr_label=snr_label,
+                seed=self._settings.seed,
+                first_frame=first,
             )
             yield frames[:count], labels[:count]
 
@@ -113,7 +124,9 @@ def _trained(settings: Settings, data: Data, shared: dict[str, Any]) -> dict[str
     for path, options in runs.items():
         if not is_trained(path):
             started = train(path, progress=False, time_limit=3, **options)
-            seconds += (started["planned_frames"] - started["frames"]) / (started["frames_per_second"] or np.inf)
+            seconds += (started["planned_frames"] - started["frames"]) / (
+                started["frames_per_second"] or np.inf
+            )
     print(
         f"Training will take about {timedelta(seconds=round(seconds))} (h:mm:ss) more. After an "
         "interruption the same command carries on; --train-frames shortens it.",
@@ -135,9 +148,19 @@ def prepare_models(settings: Settings, data: Data) -> dict[str, Subject]:
     }
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
-        paths = _imported(settings.checkpoints, data, scratch) if settings.checkpoints else _trained(settings, data, shared)
+        paths = (
+            _imported(settings.checkpoints, data, scratch)
+            if settings.checkpoints
+            else _trained(settings, data, shared)
+        )
         paths[BAG] = scratch / "bag"
-        combine(paths[BAG], [paths["RBLResNet"], paths.pop(SECOND_MEMBER)], snr_labels=[SNR_LABEL], seed=settings.seed, **shared)
+        combine(
+            paths[BAG],
+            [paths["RBLResNet"], paths.pop(SECOND_MEMBER)],
+            snr_labels=[SNR_LABEL],
+            seed=settings.seed,
+            **shared,
+        )
         subjects = {}
         for row, path in paths.items():
             network = Network.load(path)
@@ -145,5 +168,8 @@ def prepare_models(settings: Settings, data: Data) -> dict[str, Subject]:
             network.level /= data.deviation
             network.save(scratch / "standardised")
             stored = network.notes.get("stored_accuracy")
-            subjects[row] = Subject(Model(scratch / "standardised", **settings.model_options), float(stored) if stored else None)
+            subjects[row] = Subject(
+                Model(scratch / "standardised", **settings.model_options),
+                float(stored) if stored else None,
+            )
         return subjects

@@ -31,16 +31,28 @@ def _plot(rows: list[Figure]) -> str:
         for method, colour in COLOURS.items():
             line = [row for row in rows if (row["network"], row["method"]) == (network, method)]
             labels = [row["snr_label"] for row in line]
-            low, value, high = ([100 * row[key] for row in line] for key in ("low", "value", "high"))
+            low, value, high = (
+                [100 * row[key] for row in line] for key in ("low", "value", "high")
+            )
             axes.plot(labels, value, ".-", color=colour, label=method)
             axes.fill_between(labels, low, high, color=colour, alpha=0.15, linewidth=0)
             for row in line:
                 if row["paper"] is not None:
-                    axes.plot(row["snr_label"], 100 * row["paper"], "D", color=colour, markerfacecolor="none")
-        axes.set(title=network, xlabel="SNR label", ylabel="Accuracy, %", ylim=(0, 100), xticks=labels)
+                    axes.plot(
+                        row["snr_label"],
+                        100 * row["paper"],
+                        "D",
+                        color=colour,
+                        markerfacecolor="none",
+                    )
+        axes.set(
+            title=network, xlabel="SNR label", ylabel="Accuracy, %", ylim=(0, 100), xticks=labels
+        )
         axes.label_outer()
         axes.grid(alpha=0.3)
-    canvas.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=4, frameon=False)
+    canvas.legend(
+        *axes.get_legend_handles_labels(), loc="outside lower center", ncols=4, frameon=False
+    )
     out = io.StringIO()
     canvas.savefig(out, format="svg", metadata={"Date": None, "Creator": None})
     return out.getvalue()[out.getvalue().index("<svg") :]
@@ -51,7 +63,9 @@ def write(folder: Path, report: dict[str, Any]) -> Path:
     import jinja2
 
     tables = {name: report["results"][name] + report["times"].get(name, []) for name in TABLES}
-    template = jinja2.Template(Path(__file__).with_name("page.html").read_text("utf-8"), autoescape=True)
+    template = jinja2.Template(
+        Path(__file__).with_name("page.html").read_text("utf-8"), autoescape=True
+    )
     contents = {f"{name}.csv": _as_csv(rows, report["data"]) for name, rows in tables.items()}
     contents["report.json"] = to_json(report)
     contents["report.html"] = template.render(**report, **tables, plot=_plot(tables["figure1"]))

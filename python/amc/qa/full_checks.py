@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The comparisons that the docs quote. They take minutes on a GPU, and hours without.
 
-    cd python/amc && ../../run python -m qa.full_checks [CHECK...]
+cd python/amc && ../../run python -m qa.full_checks [CHECK...]
 """
 
 import json
@@ -28,7 +28,11 @@ def search():
     for name in NETWORKS:
         show("search linf", name, figures=oracles.compare_search(name, frames, labels, "linf"))
     for tol in (1e-4, 4e-3):
-        show("search l2 rmlresnet, tol", tol, figures=oracles.compare_search("rmlresnet", frames, labels, "l2", tol))
+        show(
+            "search l2 rmlresnet, tol",
+            tol,
+            figures=oracles.compare_search("rmlresnet", frames, labels, "l2", tol),
+        )
 
 
 def cleverhans():
@@ -43,7 +47,14 @@ def robustness():
     for name in [*amc.shipped_models(), *NETWORKS]:
         model = amc.Model(oracles.imported(name) if name in NETWORKS else name)
         clean = np.mean(model.logits(frames).argmax(1) == labels)
-        show("robustness", name, figures={"clean": clean, "attacked": oracles.accuracy_under_attack(model, frames, labels)})
+        show(
+            "robustness",
+            name,
+            figures={
+                "clean": clean,
+                "attacked": oracles.accuracy_under_attack(model, frames, labels),
+            },
+        )
 
 
 def precision():
@@ -55,17 +66,26 @@ def precision():
             frames, _ = amc.generate(per_class=161, snr_label=snr_label, first_frame=count)
             logits = exact.logits(frames)
             second, first = np.sort(logits, 1)[:, -2:].T
-            differ += np.sum((model.logits(frames).argmax(1) != logits.argmax(1)) & (first - second > 1e-3))
+            differ += np.sum(
+                (model.logits(frames).argmax(1) != logits.argmax(1)) & (first - second > 1e-3)
+            )
             count += len(frames)
         result = amc.attack(model, frames[:480])
         fooled = result.status == "fooled"
         on_cpu = amc.Model(path, device="cpu", precision="float32", executor="libtorch")
         again = on_cpu.logits((frames[:480] + result.perturbation)[fooled]).argmax(1)
-        figures = {"frames": count, "differ": differ, "fooled": fooled.sum(), "unconfirmed": np.sum(again == result.clean[fooled])}
+        figures = {
+            "frames": count,
+            "differ": differ,
+            "fooled": fooled.sum(),
+            "unconfirmed": np.sum(again == result.clean[fooled]),
+        }
         show("precision", name, model.device, model.precision, figures=figures)
 
 
 if __name__ == "__main__":
-    checks = {check.__name__: check for check in (networks, search, cleverhans, robustness, precision)}
+    checks = {
+        check.__name__: check for check in (networks, search, cleverhans, robustness, precision)
+    }
     for chosen in sys.argv[1:] or checks:
         checks[chosen]()

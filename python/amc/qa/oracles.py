@@ -63,7 +63,9 @@ def compare_network(name, frames, labels):
     # Towards a wrong class: for the right one, float32 rounds the cross-entropy away.
     frames, wrong = frames[:32], (labels[:32] + 5) % 24
     x = standardised(frames).requires_grad_()
-    loss = torch.nn.functional.cross_entropy(network(x), torch.tensor(wrong, device=DEVICE), reduction="sum")
+    loss = torch.nn.functional.cross_entropy(
+        network(x), torch.tensor(wrong, device=DEVICE), reduction="sum"
+    )
     gradient = to_complex(torch.autograd.grad(loss, x)[0]) / SCALE
     error = np.linalg.norm(model.gradient(frames, wrong) - gradient) / np.linalg.norm(gradient)
     return {
@@ -109,13 +111,30 @@ def compare_descent(name, frames, labels):
     budget = BUDGETS["linf"]
     theirs = {
         "fgsm": lambda x: fast_gradient_method(network, x, budget, np.inf),
-        "pgd": lambda x: projected_gradient_descent(network, x, budget, budget, 10, np.inf, sanity_checks=False),
+        "pgd": lambda x: projected_gradient_descent(
+            network, x, budget, budget, 10, np.inf, sanity_checks=False
+        ),
     }
     out = {}
     for method, run in theirs.items():
-        perturbed = torch.cat([run(part).detach() for part in standardised(frames).split(512 if DEVICE == "cuda" else 16)])
-        ours = amc.attack(model, frames, method=method, budget=budget * SCALE, step_size=budget * SCALE, as_published=True)
-        out[method] = (np.mean(ours.best == labels), np.mean(reference_logits(network, perturbed).argmax(1) == labels))
+        perturbed = torch.cat(
+            [
+                run(part).detach()
+                for part in standardised(frames).split(512 if DEVICE == "cuda" else 16)
+            ]
+        )
+        ours = amc.attack(
+            model,
+            frames,
+            method=method,
+            budget=budget * SCALE,
+            step_size=budget * SCALE,
+            as_published=True,
+        )
+        out[method] = (
+            np.mean(ours.best == labels),
+            np.mean(reference_logits(network, perturbed).argmax(1) == labels),
+        )
     return out
 
 
@@ -128,11 +147,29 @@ def compare_cw(name, frames, steps=100, constant=1.0):
     frames = frames[np.abs(frames).max(1) < 3 * SCALE]
     x = standardised(frames)
     perturbed = carlini_wagner_l2(
-        network, x, 24, clip_min=-3, clip_max=3, initial_const=constant, binary_search_steps=1, max_iterations=steps
+        network,
+        x,
+        24,
+        clip_min=-3,
+        clip_max=3,
+        initial_const=constant,
+        binary_search_steps=1,
+        max_iterations=steps,
     ).detach()
-    fooled = reference_logits(network, perturbed).argmax(1) != reference_logits(network, x).argmax(1)
+    fooled = reference_logits(network, perturbed).argmax(1) != reference_logits(network, x).argmax(
+        1
+    )
     theirs = np.where(fooled, (perturbed - x).flatten(1).norm(dim=1).cpu().numpy() * SCALE, np.inf)
-    ours = amc.attack(model, frames, method="cw", norm="l2", budget_db=0, rounds=1, steps=steps, constant=constant * SCALE**2)
+    ours = amc.attack(
+        model,
+        frames,
+        method="cw",
+        norm="l2",
+        budget_db=0,
+        rounds=1,
+        steps=steps,
+        constant=constant * SCALE**2,
+    )
     return np.median(ours.size), np.median(theirs)
 
 
@@ -141,6 +178,8 @@ def accuracy_under_attack(model, frames, labels):
     held = np.ones(len(frames), bool)
     for options in ({"method": "pgd", "steps": 100}, {"method": "grs"}):
         if held.any():
-            result = amc.attack(model, frames[held], labels[held], budget=BUDGETS["linf"] * SCALE, **options)
+            result = amc.attack(
+                model, frames[held], labels[held], budget=BUDGETS["linf"] * SCALE, **options
+            )
             held[held] = result.best == labels[held]
     return held.mean()

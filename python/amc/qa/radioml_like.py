@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Frames that resemble RadioML 2018.01A, by the measured model in docs/signals.md.
 
-A slow NumPy oracle. The 17 linear classes and FM are close to the real set; AM and OQPSK are guesses.
+A slow NumPy oracle.
 """
 
 import numpy as np
@@ -17,7 +17,12 @@ LOW_PASS = firwin(64, 1 / SPS)
 
 
 def rings(points, radii):
-    return np.concatenate([r * np.exp(2j * np.pi * (np.arange(n) + 0.5) / n) for n, r in zip(points, radii)])
+    return np.concatenate(
+        [
+            r * np.exp(2j * np.pi * (np.arange(n) + 0.5) / n)
+            for n, r in zip(points, radii, strict=True)
+        ]
+    )
 
 
 def qam(side, corner=np.inf):
@@ -40,7 +45,9 @@ CONSTELLATIONS = {
 def root_raised_cosine(roll_off):
     t = np.arange(-8 * SPS, 8 * SPS + 1) / SPS + 1e-7
     a = roll_off
-    return (np.sin(np.pi * t * (1 - a)) + 4 * a * t * np.cos(np.pi * t * (1 + a))) / (np.pi * t * (1 - (4 * a * t) ** 2))
+    return (np.sin(np.pi * t * (1 - a)) + 4 * a * t * np.cos(np.pi * t * (1 + a))) / (
+        np.pi * t * (1 - (4 * a * t) ** 2)
+    )
 
 
 def baseband(name, rng):
@@ -58,14 +65,24 @@ def baseband(name, rng):
         return shaped(CONSTELLATIONS[name], pulse)
     if name == "OQPSK":
         rail = shaped([-1, 1], pulse)
-        return rail + 1j * np.fft.ifft(np.fft.fft(rail) * np.exp(-2j * np.pi * np.fft.fftfreq(SPAN) * 11.3)).real
+        return (
+            rail
+            + 1j
+            * np.fft.ifft(np.fft.fft(rail) * np.exp(-2j * np.pi * np.fft.fftfreq(SPAN) * 11.3)).real
+        )
     if name == "GMSK":
         gauss = np.exp(-2 * (np.pi * 0.35 * np.arange(-16, 17) / SPS) ** 2 / np.log(2))
-        return np.exp(0.637j * np.pi * np.cumsum(shaped([-1, 1], np.convolve(gauss / gauss.sum(), np.ones(SPS) / SPS)).real))
+        return np.exp(
+            0.637j
+            * np.pi
+            * np.cumsum(shaped([-1, 1], np.convolve(gauss / gauss.sum(), np.ones(SPS) / SPS)).real)
+        )
     if name == "FM":
         return np.exp(2j * np.pi * np.cumsum(1 / 32 + 0.0026 * message(0.03)))
     if "DSB" in name:
-        return (1 + (0.06 if name.endswith("WC") else 0.09) * message(0.01)) * np.cos(2 * np.pi * np.arange(SPAN) / 32)
+        return (1 + (0.06 if name.endswith("WC") else 0.09) * message(0.01)) * np.cos(
+            2 * np.pi * np.arange(SPAN) / 32
+        )
     return 1 + (0.07 if name.endswith("WC") else 0.11) * message(0.01)
 
 
@@ -81,7 +98,7 @@ def frame(name, snr_label_db, rng):
 
 
 def frames(per_class, snr_label_db, seed, classes=CLASSES):
-    """Returns float32 frames, [n, 2, 1024], at the data set's own scale, and their class indices."""
+    """Float32 frames, [n, 2, 1024], at the data set's own scale, and their class indices."""
     rng = np.random.default_rng(seed)
     names = list(classes) * per_class
     x = np.array([frame(name, snr_label_db, rng) for name in names], np.float32)

@@ -71,8 +71,18 @@ class Linear:
         classes = len(self.labels)
         self.w = gain * gaussian(seed, classes, length)
         self.b = np.zeros(classes) + bias
-        layer = {"kind": "conv", "inputs": [0], "name": "d", "shape": [classes, 1, 1], "kernel": [1, length], "bias": True}
-        weights = {"d.weight": np.stack([self.w.real, self.w.imag], 1)[:, :, None], "d.bias": self.b}
+        layer = {
+            "kind": "conv",
+            "inputs": [0],
+            "name": "d",
+            "shape": [classes, 1, 1],
+            "kernel": [1, length],
+            "bias": True,
+        }
+        weights = {
+            "d.weight": np.stack([self.w.real, self.w.imag], 1)[:, :, None],
+            "d.bias": self.b,
+        }
         self.path = write_model([layer], weights, self.labels, length, **metadata)
 
     def logits(self, frames):
@@ -81,7 +91,9 @@ class Linear:
     def distance(self, frames, norm):
         """To the boundary of two classes: the margin over the dual norm of the slope."""
         logits, slope = self.logits(frames), reals(self.w[0] - self.w[1])
-        return np.abs(logits[:, 0] - logits[:, 1]) / np.linalg.norm(slope, 1 if norm == "linf" else 2)
+        return np.abs(logits[:, 0] - logits[:, 1]) / np.linalg.norm(
+            slope, 1 if norm == "linf" else 2
+        )
 
 
 def tag(offset, key, value):
@@ -104,8 +116,7 @@ def source(flowgraph, samples, tags=(), most=None):
     return cutter
 
 
-
-def wait(flowgraph, seconds=int(__import__("os").environ.get("W", 60))):
+def wait(flowgraph, seconds=60):
     waiter = threading.Thread(target=flowgraph.wait, daemon=True)
     waiter.start()
     waiter.join(seconds)

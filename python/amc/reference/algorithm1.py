@@ -22,7 +22,9 @@ class Search:
     target: torch.Tensor  # [frames]
 
 
-def direction(model: torch.nn.Module, x: torch.Tensor, target: torch.Tensor, norm: str) -> torch.Tensor:
+def direction(
+    model: torch.nn.Module, x: torch.Tensor, target: torch.Tensor, norm: str
+) -> torch.Tensor:
     """The unit step, in the given norm, that lowers the cross-entropy towards `target`."""
     x = x.detach().requires_grad_()
     (gradient,) = torch.autograd.grad(F.cross_entropy(model(x), target, reduction="sum"), x)
@@ -31,7 +33,15 @@ def direction(model: torch.nn.Module, x: torch.Tensor, target: torch.Tensor, nor
     return -gradient / gradient.flatten(1).norm(dim=1).clamp_min(1e-30)[:, None, None]
 
 
-def search(model: torch.nn.Module, x: torch.Tensor, label: torch.Tensor, p_max: float = 0.05, tol: float = 1e-4, norm: str = "l2", split: float = GOLDEN) -> Search:
+def search(
+    model: torch.nn.Module,
+    x: torch.Tensor,
+    label: torch.Tensor,
+    p_max: float = 0.05,
+    tol: float = 1e-4,
+    norm: str = "l2",
+    split: float = GOLDEN,
+) -> Search:
     """Runs one line search per class, each over the whole batch, and keeps the cheapest."""
     with torch.no_grad():
         classes = model(x[:1]).shape[1]

@@ -54,7 +54,9 @@ class VGG10(_Layers):
     def __init__(self) -> None:
         super().__init__()
         for i in range(1, 8):
-            self.add_module(f"conv{i}", nn.Conv1d(2 if i == 1 else 64, 64, 3, padding=1, bias=False))
+            self.add_module(
+                f"conv{i}", nn.Conv1d(2 if i == 1 else 64, 64, 3, padding=1, bias=False)
+            )
             self.add_module(f"bn{i}", nn.BatchNorm1d(64))
         for i, inputs in ((1, 512), (2, 128)):
             self.add_module(f"dense{i}", nn.Linear(inputs, 128, bias=False))
@@ -76,7 +78,10 @@ class BacalhauNet(_Layers):
         widths = (2, 24, 24, 48, 48, 48)
         for i, kernel in enumerate((27, 21, 15, 9, 9)):
             width = widths[i]
-            self.add_module(f"depth{i}", nn.Conv1d(width, width, kernel, 2 - i % 2, kernel // 2, groups=width, bias=False))
+            self.add_module(
+                f"depth{i}",
+                nn.Conv1d(width, width, kernel, 2 - i % 2, kernel // 2, groups=width, bias=False),
+            )
             self.add_module(f"depth_bn{i}", nn.BatchNorm1d(width))
             self.add_module(f"point{i}", nn.Conv1d(width, widths[i + 1], 1, bias=False))
             self.add_module(f"point_bn{i}", nn.BatchNorm1d(widths[i + 1]))
