@@ -7,6 +7,7 @@ dependencies:
   - gnuradio-core=3.10.12
   - gnuradio-grc=3.10.12
   - gnuradio-qtgui=3.10.12
+  - qwt=6.3.0=*_0 # later builds use Qt 6, on which GNU Radio's Qt 5 sinks abort
   - pytorch-cpu=2.9.1
   - pybind11=3.0 # bindings must use the pybind11 that GNU Radio was built with
   - libboost-devel=1.88
@@ -27,6 +28,7 @@ dependencies:
   - scipy=1.15
   - h5py=3
   - pip
-  - clang-tools=22.1
+  - clang-tools=22.1.0
+  - clang-22=22.1.0 # the headers that clang-tidy needs
   - ruff=0.16
   - mypy=1.20

@@ -140,9 +140,10 @@ struct pass {
         case kind::conv:
             return conv(l, x);
         case kind::batch_norm:
-            return at::batch_norm(x, weight(".weight"), weight(".bias"),
-                                  weight(".running_mean"), weight(".running_var"),
-                                  training != nullptr, 0.1, l.epsilon, true);
+            return at::batch_norm(
+                x, weight(".weight"), weight(".bias"), weight(".running_mean"),
+                weight(".running_var"), training != nullptr,
+                training != nullptr ? training->momentum : 0, l.epsilon, true);
         case kind::activation:
             return l.function == activation::relu   ? at::relu(x)
                    : l.function == activation::selu ? at::selu(x)
@@ -152,7 +153,10 @@ struct pass {
         case kind::max_pool:
             return at::max_pool2d(x, kernel, stride, margin);
         case kind::mean_pool:
-            return at::avg_pool2d(x, kernel, stride, margin);
+            // PyTorch 2.11 on CUDA gives a wrong gradient if it pads channels-last
+            // itself.
+            return at::avg_pool2d(l.padding == borders{} ? x : pad(x, l.padding), kernel,
+                                  stride);
         case kind::pad:
             return pad(x, l.padding);
         case kind::add:

@@ -9,6 +9,7 @@ namespace gr::amc {
 
 struct training_state {
     double progress; //!< from 0 to 1; the estimator of a sign's gradient sharpens with it
+    double momentum; //!< this batch's share in batch norm's running statistics
     random_stream dropout;
 };
 

@@ -35,7 +35,7 @@ int model::batch() const
 
 Tensor model::state::upload(const gr_complex* frames, int64_t count) const
 {
-    const Tensor host = view_frames(frames, count, net.graph.frame_length());
+    Tensor host = view_frames(frames, count, net.graph.frame_length());
     if (!engine.device.is_cuda())
         return host;
     const torch_scope scope(engine.threads, /*gradients=*/false);

@@ -139,6 +139,9 @@ Tensor learner::step(int64_t number, Tensor frames, const Tensor& labels)
         const torch_scope inner(d_threads, /*gradients=*/true);
         training_state state{ static_cast<double>(epoch) /
                                   static_cast<double>(d_plan.epochs),
+                              // The first batches count for more, or a short run would
+                              // keep the initial statistics.
+                              std::max(0.1, 1 / static_cast<double>(number + 1)),
                               random_stream(d_options.seed, stream::dropout, number) };
         logits = forward(d_network, d_weights, frames, d_type, &state);
         loss = at::cross_entropy_loss(logits, labels);

@@ -63,7 +63,9 @@ plan::plan(const train_options& options,
            int64_t epoch_frames,
            bool on_gpu)
     : sgd(choose("preset", options.preset, { "fast", "paper" }) == 1),
-      batch(options.batch.value_or(sgd ? 256 : on_gpu ? 2048 : 64)),
+      batch(options.batch.value_or(sgd      ? 256
+                                   : on_gpu ? 2048
+                                            : 64)),
       epochs(options.epochs.value_or(sgd ? paper_epochs : default_epochs)),
       weight_decay(sgd ? 1e-4 : 1e-2)
 {

@@ -68,7 +68,7 @@ assert flowgraph.clean.counts()["16QAM"] >= 7 and flowgraph.attacked.counts().ge
 class Companion(gr_unittest.TestCase):
     @classmethod
     def setUpClass(cls):
-        cls.platform = Platform(version=gr.version(), prefs=gr.prefs())
+        cls.platform = Platform(version=gr.version(), prefs=gr.prefs(), install_prefix=gr.prefix())
         cls.platform.build_library()
 
     def test_each_block_works_with_each_choice_and_callback(self):
@@ -103,8 +103,9 @@ class Companion(gr_unittest.TestCase):
 
     def test_defaults_are_the_librarys(self):
         for name, tables in TABLES.items():
-            block = self.platform.make_flow_graph().new_block(f"amc_{name}")
-            block.parent.rewrite()
+            flowgraph = self.platform.make_flow_graph()
+            block = flowgraph.new_block(f"amc_{name}")
+            flowgraph.rewrite()
             for key, _, default, _ in (option for table in tables for option in amc.OPTIONS[table]):
                 if key in block.params and default not in (None, []):
                     self.assertEqual(block.params[key].get_evaluated(), default, key)
