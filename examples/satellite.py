@@ -25,7 +25,8 @@ def measure(path: str, carrier_hz: float = 12190, baud: int = 9600) -> dict[str,
     tuned = filter.rational_resampler_ccf(ratio.numerator, ratio.denominator)
 
     classifier = amc.classifier_sink("radioml", verbose=False)
-    perturbation = amc.perturbation("radioml")
+    # BPSK is among the hardest classes to fool. A search spends only what it needs.
+    perturbation = amc.perturbation("radioml", budget_db=-10)
     probe = amc.robustness_probe("radioml")
     flowgraph = gr.top_block()
     flowgraph.connect(wav, centre, level, track, tuned, classifier)

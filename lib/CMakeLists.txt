@@ -50,6 +50,7 @@ list(APPEND amc_sources
     signal/profile.cc
     signal/radioml.cc
     signal/random.cc
+    signal/receiver.cc
     train/feed.cc
     train/plan.cc
     channel_impl.cc

@@ -4,6 +4,7 @@
 #include "base/simd.h"
 
 #include <boost/math/special_functions/sinc.hpp>
+#include <gnuradio/fft/window.h>
 #include <volk/volk.h>
 
 #include <algorithm>
@@ -71,6 +72,15 @@ void rotate(std::span<gr_complex> samples, double turns, double frequency)
 }
 
 double sinc(double x) { return boost::math::sinc_pi(std::numbers::pi * x); }
+
+std::vector<float> low_pass(int count, double cutoff)
+{
+    std::vector<float> taps = fft::window::hamming(count);
+    for (int k = 0; k < count; ++k)
+        taps[k] *=
+            static_cast<float>(2 * cutoff * sinc(2 * cutoff * (k - (count - 1) / 2.0)));
+    return taps;
+}
 
 std::vector<float> interpolator(double fraction)
 {

@@ -42,6 +42,9 @@ constexpr int interpolator_lead = interpolator_length / 2 - 1;
  */
 std::vector<float> interpolator(double fraction);
 
+//! A Hamming-window filter of any length, even too. `cutoff` is in cycles a sample.
+std::vector<float> low_pass(int count, double cutoff);
+
 double sinc(double x);
 
 } // namespace gr::amc

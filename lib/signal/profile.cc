@@ -24,7 +24,7 @@ double profile::frame(int label,
                       gr_complex* out) const
 {
     random_stream random(seed, stream::frame, index);
-    return make(labels.at(label), noise, random, out);
+    return make(labels.at(label), noise, /*received=*/false, random, out);
 }
 
 std::vector<int> profile::indices(const std::vector<std::string>& classes) const

@@ -25,9 +25,13 @@ struct profile {
     double samples_per_symbol;
     //! The deviation of I and Q over all classes and SNRs.
     double deviation;
-    //! Fills one frame, and returns its true SNR in dB.
+    /*!
+     * Fills one frame, and returns its true SNR in dB. A `received` frame is the signal
+     * as a real transmitter and receiver might leave it.
+     */
     double (*make)(const std::string& label,
                    const noise_level&,
+                   bool received,
                    random_stream&,
                    gr_complex* out);
 

@@ -7,8 +7,8 @@
 #include "base/simd.h"
 #include "signal/constellations.h"
 #include "signal/dsp.h"
+#include "signal/receiver.h"
 
-#include <gnuradio/fft/window.h>
 #include <gnuradio/filter/firdes.h>
 #include <volk/volk.h>
 
@@ -43,16 +43,6 @@ taps convolve(const taps& a, const taps& b)
     return out;
 }
 
-//! GNU Radio's designer makes odd lengths only. `cutoff` is in cycles a sample.
-taps low_pass(int count, double cutoff)
-{
-    taps out = fft::window::hamming(count);
-    for (int k = 0; k < count; ++k)
-        out[k] *=
-            static_cast<float>(2 * cutoff * sinc(2 * cutoff * (k - (count - 1) / 2.0)));
-    return out;
-}
-
 const taps& band_limit()
 {
     static const taps filter = low_pass(64, 0.5 / sps);
@@ -74,6 +64,20 @@ const taps& random_pulse(random_stream& random)
         return all;
     }();
     return pulses[random.below(choices)];
+}
+
+//! What transmitters use: a root-raised cosine or a raised cosine, with no band limit.
+taps textbook_pulse(random_stream& random)
+{
+    constexpr int count = 16 * sps;
+    const double roll_off = random.uniform(0.2, 1);
+    taps pulse = filter::firdes::root_raised_cosine(1, sps, 1, roll_off, count + 1);
+    if (random.uniform() < 0.5) {
+        pulse = convolve(pulse, pulse);
+        pulse.erase(pulse.begin(), pulse.begin() + count / 2);
+    }
+    pulse.resize(count);
+    return pulse;
 }
 
 constexpr int most_pulse_symbols = 24;
@@ -199,10 +203,14 @@ void am(const std::string& label, random_stream& random, baseband& out)
     out.q.fill(0);
 }
 
-void modulate(const std::string& label, random_stream& random, baseband& out)
+void modulate(const std::string& label,
+              bool received,
+              random_stream& random,
+              baseband& out)
 {
     if (const auto& points = constellation(label); !points.empty())
-        return keyed(points, random_pulse(random), random, out);
+        return keyed(points, received ? textbook_pulse(random) : random_pulse(random),
+                     random, out);
     if (label == "OQPSK")
         return offset_qpsk(random, out);
     baseband wide;
@@ -226,11 +234,12 @@ double variance(std::span<const gr_complex> samples)
 
 double make(const std::string& label,
             const noise_level& level,
+            bool received,
             random_stream& random,
             gr_complex* out)
 {
     baseband signal;
-    modulate(label, random, signal);
+    modulate(label, received, random, signal);
     std::array<gr_complex, scaled_length> x;
     const int64_t start = random.below(2 * int64_t{ sps });
     volk_32f_x2_interleave_32fc_u(x.data(), &signal.i[start], &signal.q[start], x.size());
@@ -251,6 +260,8 @@ double make(const std::string& label,
         random.gaussian(noise, noise_power);
         volk_32fc_x2_add_32fc_u(x.data(), x.data(), noise.data(), x.size());
     }
+    if (received)
+        through_receiver(std::span(x).first(length + receiver_overlap), sps, random);
     const auto gain = static_cast<float>(1 / std::sqrt(variance(x)));
     volk_32f_s32f_multiply_32f_u(reals(out), reals(x.data()), gain, 2 * length);
     return level.snr_db.value_or(10 * std::log10(power / noise_power));

@@ -45,6 +45,7 @@ public:
           d_labels(label_map(d_signals, d_classes, trained)),
           d_snr_labels(options.snr_labels.empty() ? default_snr_labels(options.preset)
                                                   : options.snr_labels),
+          d_received_share(options.received_share),
           d_seed(options.seed),
           d_threads(threads)
     {
@@ -61,7 +62,9 @@ public:
             const noise_level noise{
                 .snr_label = d_snr_labels[random.below(std::ssize(d_snr_labels))]
             };
-            d_signals.make(d_signals.labels[label], noise, random,
+            const bool received =
+                d_received_share > 0 && random.uniform() < d_received_share;
+            d_signals.make(d_signals.labels[label], noise, received, random,
                            frames + i * d_signals.frame_length);
             labels[i] = d_labels[label];
         });
@@ -75,6 +78,7 @@ private:
     const profile& d_signals;
     std::vector<int> d_classes, d_labels;
     std::vector<double> d_snr_labels;
+    double d_received_share;
     uint64_t d_seed;
     int d_threads;
 };

@@ -33,6 +33,8 @@ nlohmann::json describe(const train_options& options)
     else
         out["from"] = file_name(options.from);
     out["data"] = options.data.empty() ? "synthetic" : file_name(options.data);
+    if (options.received_share > 0)
+        out["received_share"] = options.received_share;
     if (!options.data.empty()) {
         out["data_bytes"] = std::filesystem::file_size(options.data);
         out["split_seed"] = options.split_seed;

@@ -46,6 +46,10 @@ void validate(const train_options& options, const network& net)
     require(options.adversarial_share > 0 && options.adversarial_share <= 1,
             "adversarial_share is ", options.adversarial_share,
             ": give a share above 0, up to 1");
+    require(options.received_share >= 0 &&
+                options.received_share <= (options.data.empty() ? 1 : 0),
+            "received_share is ", options.received_share,
+            ": give a share from 0 to 1, and only with generated frames");
     require(options.time_limit.value_or(1) > 0, "time_limit must be above 0 seconds");
     options.attack.validate(net.labels);
 }

@@ -15,6 +15,7 @@ struct train_options {
     std::vector<std::string> classes;
     std::vector<double> snr_labels;
     uint64_t split_seed = 0;
+    double received_share = 0;
 
     std::string preset = "fast";
     std::optional<int64_t> frames;

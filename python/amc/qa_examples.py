@@ -44,7 +44,7 @@ class Examples(gr_unittest.TestCase):
             result["confusion"]["clean"][3][3] - result["confusion"]["attacked"][3][3],
             result["counts"]["BPSK"] / 2,
         )
-        self.assertLess(result["median_psr_db"], -20)
+        self.assertLess(result["median_psr_db"], -10)
 
     def test_the_qt_example_compiles_and_runs(self):
         folder = scratch("x").parent

@@ -41,7 +41,7 @@ class Checkpoints(gr_unittest.TestCase):
         for norm in ("linf", "l2"):
             with self.subTest(norm):
                 found = oracles.compare_search(
-                    "rmlresnet", frames, labels, norm, oracles.BUDGETS[norm] / 500
+                    "rmlresnet", frames, labels, norm, oracles.BUDGETS[norm] / 500, "float32"
                 )
                 self.assertEqual(found["exhaustive_agrees"], 1)
                 self.assertEqual(found["default_fooled"], found["printed_fooled"])

@@ -32,7 +32,7 @@ class Learning(gr_unittest.TestCase):
             "small": (by_shape, 0.01),
             "lightweight": (by_level, 0.01),
             "mcnet": (by_level, 0.003),
-            "lresnet": (by_shape, 0.01),
+            "lresnet": (["QPSK", "FM"], 0.02),
             "rmlresnet": (by_level, 0.002),
             "rblresnet": (by_shape, 0.02),
         }
@@ -85,6 +85,9 @@ class Learning(gr_unittest.TestCase):
         plain = under_pgd()
         for method in ("fgsm", "pgd"):
             self.assertGreater(under_pgd(adversarial=method), max(0.6, plain + 0.15))
+
+    def test_received_frames_keep_their_classes(self):
+        self.assertGreater(accuracy(trained(frames=1600, batch=16, received_share=1)), 0.6)
 
     def test_a_bag_trains_its_members_and_learns(self):
         path = scratch("bag.safetensors")

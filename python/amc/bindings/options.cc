@@ -166,6 +166,9 @@ const option_table<train_options>& train_table()
             .add("snr_labels", &o::snr_labels, "train at these SNR labels only")
             .add("split_seed", &o::split_seed,
                  "a whole number of 0 or more, which fixes the data's 75/25 split")
+            .add("received_share", &o::received_share,
+                 "the share of generated frames with a real transmitter's pulse and a "
+                 "receiver's faults")
             .add("preset", &o::preset,
                  "fast (AdamW, one cycle) or paper (SGD, 200 epochs)")
             .add("frames", &o::frames,

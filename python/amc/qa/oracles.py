@@ -76,8 +76,8 @@ def compare_network(name, frames, labels):
     }
 
 
-def compare_search(name, frames, labels, norm, tol=1e-4):
-    model, network = pair(name)
+def compare_search(name, frames, labels, norm, tol=1e-4, precision="auto"):
+    model, network = amc.Model(imported(name), precision=precision), pair(name)[1]
     x, y = standardised(frames), torch.tensor(labels, device=DEVICE)
     batch = 1024 if DEVICE == "cuda" else 16
     started = time.perf_counter()
