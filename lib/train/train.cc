@@ -112,7 +112,6 @@ train_progress train(const std::string& output,
                      const train_options& options,
                      const std::function<void(const train_progress&)>& report)
 {
-    const stopwatch running;
     const auto device = find_device(options.device);
     const int threads = find_threads(options.threads, 1024);
     const torch_scope scope(threads, /*gradients=*/false);
@@ -155,6 +154,7 @@ train_progress train(const std::string& output,
         file.metadata["step"] = std::to_string(run.step);
         file.write(progress_path);
     };
+    const stopwatch running; // from here, or reading a large file could use up the limit
     const auto in_time = [&] {
         return running.seconds() < options.time_limit.value_or(INFINITY);
     };

@@ -85,7 +85,7 @@ class Paper(gr_unittest.TestCase):
     def test_without_checkpoints_it_trains_first_and_says_how_long(self):
         # Batches of the paper's size would take minutes.
         def small_batches(path, **options):
-            return amc.train(path, **options, batch=2)
+            return amc.train(path, **{**options, "batch": 2, "threads": 1})
 
         output = scratch("paper")
         with (

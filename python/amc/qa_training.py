@@ -10,7 +10,7 @@ from qa.commands import gr_amc
 from qa.support import Linear, gaussian, scratch
 
 CLASSES = ["OOK", "QPSK", "FM", "AM-DSB-WC"]
-EASY = {"classes": CLASSES, "snr_labels": [10]}
+EASY = {"classes": CLASSES, "snr_labels": [10], "threads": 1}
 FRAMES, LABELS = amc.generate(per_class=16, classes=CLASSES, snr_label=10, seed=1)
 
 
