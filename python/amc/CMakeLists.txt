@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 include(GrPython)
-include(GrTest)
 
 # GNU Radio's own package looks for modules under any folder called test_modules.
 set(AMC_BUILT_PACKAGE ${PROJECT_BINARY_DIR}/test_modules/gnuradio/amc)
@@ -16,8 +15,9 @@ foreach(name ${package_files})
     install(FILES ${name} DESTINATION ${GR_PYTHON_DIR}/gnuradio/amc/${folder})
 endforeach()
 
-# Not GR_ADD_TEST, which would turn VOLK's SIMD kernels off.
-file(GLOB tests CONFIGURE_DEPENDS qa_*.py)
+# Not GR_ADD_TEST, which would turn VOLK's SIMD kernels off. gr_modtool adds none as long as
+# it finds this glob, which it knows only in this form.
+file(GLOB tests "qa_*.py")
 foreach(test ${tests})
     cmake_path(GET test STEM name)
     add_test(NAME ${name} COMMAND ${PYTHON_EXECUTABLE} -B ${test} -v)
