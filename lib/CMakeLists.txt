@@ -87,7 +87,8 @@ include(GrMiscUtils)
 gr_library_foo(gnuradio-amc)
 
 # gr_modtool adds Boost.Test files to this list. Our own tests are CppUnit's, in qa/.
-list(APPEND test_amc_sources)
+list(APPEND test_amc_sources
+)
 include(GrTest)
 set(GR_TEST_TARGET_DEPS gnuradio-amc)
 foreach(qa_file ${test_amc_sources})
