@@ -38,8 +38,9 @@ public:
                              : at::arange(task.logits.size(1), task.labels.options())
                                    .expand({ task.count(), -1 });
         d_width = classes.size(1);
-        d_steps = task.model.differentiate(task.frames, classes, loss::cross_entropy)
-                      .input.flatten(0, 1);
+        d_steps =
+            task.model.differentiate(task.frames, classes, loss::rounded_cross_entropy)
+                .input.flatten(0, 1);
         for (Tensor& part : d_steps.split(slice()))
             part.copy_(task.budget.unit_step(part).neg_());
 

@@ -12,6 +12,7 @@ void slope(std::span<const float> logits, int64_t own, loss which, std::span<flo
     std::ranges::copy(logits, out.begin());
     out[own] = -INFINITY;
     const auto rival = std::ranges::max_element(out);
+    float own_term = 1;
     if (which == loss::margin) {
         std::ranges::fill(out, 0);
         *rival = 1;
@@ -22,8 +23,11 @@ void slope(std::span<const float> logits, int64_t own, loss which, std::span<flo
             total += z = std::exp(z - most);
         for (float& z : out)
             z /= total;
+        const float odds = std::clamp(total * std::exp(most - logits[own]), 1e-30F, 1.F);
+        if (which == loss::rounded_cross_entropy)
+            own_term = (1 + odds - 1) / odds;
     }
-    out[own] = -1;
+    out[own] = -own_term;
 }
 
 } // namespace

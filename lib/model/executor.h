@@ -9,8 +9,11 @@ namespace gr::amc {
  * How far a class is behind the others: their soft maximum, or their maximum, less its
  * own logit. The soft one has the gradient of the cross-entropy, divided by one minus the
  * class's probability, so that it does not vanish for a confident model.
+ *
+ * Plain float32 code loses the class's own term once its probability rounds to 1. The
+ * published search gains a direction by that, so `rounded_cross_entropy` does the same.
  */
-enum class loss : uint8_t { cross_entropy, margin };
+enum class loss : uint8_t { cross_entropy, rounded_cross_entropy, margin };
 
 struct gradients {
     Tensor logits; //!< [frames, classes]

@@ -41,10 +41,14 @@ Tensor slope(const Tensor& logits, const Tensor& classes, loss which)
 {
     const Tensor others = logits.scatter(1, classes, -INFINITY);
     const Tensor pull =
-        which == loss::cross_entropy
+        which != loss::margin
             ? others.softmax(1)
             : at::zeros_like(others).scatter_(1, others.argmax(1, true), 1);
-    return pull.scatter(1, classes, -1);
+    if (which != loss::rounded_cross_entropy)
+        return pull.scatter(1, classes, -1);
+    const Tensor odds =
+        (others - logits.gather(1, classes)).exp().sum(1, true).clamp(1e-30, 1);
+    return pull.scatter(1, classes, -(odds + 1 - 1) / odds);
 }
 
 } // namespace

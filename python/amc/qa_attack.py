@@ -64,6 +64,23 @@ class ClosedForms(gr_unittest.TestCase):
             attack(Linear(5), budget=0.5, exhaustive=True).size, result.size
         )
 
+    def test_a_sure_class_steps_against_its_rival_as_the_published_search_does(self):
+        # In float32 the own term rounds away, which leaves a step down the rival's logit.
+        w = gaussian(1, 64)
+        model = Linear(weights=np.array([2 * w, w]), bias=[30, 0])
+        expected = (30 + reals(FRAMES) @ reals(w) / 10) / np.linalg.norm(w)
+        for executor in ("auto", "libtorch"):
+            result = amc.attack(
+                model.path,
+                FRAMES / 10,
+                norm="l2",
+                budget=8,
+                tol=1e-3,
+                class_sizes=True,
+                executor=executor,
+            )
+            np.testing.assert_allclose(result.class_sizes[:, 0], expected, atol=2e-3)
+
     def test_the_default_budget_is_20_db_under_the_frame_at_any_level(self):
         frames = FRAMES * np.logspace(-12, 12, 16, dtype=np.float32)[:, None]
         for method, norm in itertools.product(("fgsm", "noise"), NORMS):

@@ -27,12 +27,10 @@ def search():
     frames, labels = oracles.oracle_frames(20)
     for name in NETWORKS:
         show("search linf", name, figures=oracles.compare_search(name, frames, labels, "linf"))
-    for tol in (1e-4, 4e-3):
-        show(
-            "search l2 rmlresnet, tol",
-            tol,
-            figures=oracles.compare_search("rmlresnet", frames, labels, "l2", tol),
-        )
+    show(
+        "search l2 rmlresnet",
+        figures=oracles.compare_search("rmlresnet", frames, labels, "l2", 4e-3),
+    )
 
 
 def cleverhans():

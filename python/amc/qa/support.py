@@ -66,10 +66,10 @@ def write_model(layers, weights, labels, length, **metadata):
 class Linear:
     """A model whose logits are Re(x . conj(w)) + b."""
 
-    def __init__(self, classes=2, length=64, gain=1.0, bias=0.0, seed=0, **metadata):
+    def __init__(self, classes=2, length=64, gain=1.0, bias=0.0, weights=None, **metadata):
         self.labels = [f"class{i}" for i in range(classes)] if isinstance(classes, int) else classes
         classes = len(self.labels)
-        self.w = gain * gaussian(seed, classes, length)
+        self.w = gain * gaussian(0, classes, length) if weights is None else weights
         self.b = np.zeros(classes) + bias
         layer = {
             "kind": "conv",
