@@ -146,7 +146,7 @@ class Commands(gr_unittest.TestCase):
 
     def test_every_command_has_help(self):
         for command in ("classify", "attack", "generate", "train", "import", "paper", "bench"):
-            self.assertIn(f"\ngr_amc {command} ", run_command(command, "--help")[1])
+            self.assertRegex(run_command(command, "--help")[1], f"\n *gr_amc {command} ")
 
 
 if __name__ == "__main__":
