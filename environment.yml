@@ -13,6 +13,9 @@ dependencies:
   - libboost-devel=1.88
   - highfive=3.3
   - nlohmann_json=3.12
+  - libsndfile=1.2
+  - libarchive=3.8
+  - onnx=1.20
   - numpy=2.2
   - matplotlib-base=3.10
   - jinja2=3.1

@@ -9,13 +9,6 @@ add_library(
     attack/line_search.cc
     attack/noise.cc
     attack/problem.cc
-    model/cpu_executor.cc
-    model/device.cc
-    model/engine.cc
-    model/forward.cc
-    model/make_engine.cc
-    model/model.cc
-    model/torch_executor.cc
     train/bagging.cc
     train/learner.cc
     train/train.cc)
@@ -38,11 +31,6 @@ list(APPEND amc_sources
     io/safetensors.cc
     metrics/decision.cc
     metrics/tally.cc
-    model/graph.cc
-    model/model_file.cc
-    model/network.cc
-    model/networks.cc
-    model/rewrite.cc
     signal/channel_model.cc
     signal/constellations.cc
     signal/dsp.cc
@@ -75,12 +63,8 @@ target_include_directories(
 target_compile_options(gnuradio-amc PRIVATE -fopenmp-simd -fno-math-errno)
 set_target_properties(gnuradio-amc PROPERTIES DEFINE_SYMBOL gnuradio_amc_EXPORTS
                       LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${GR_LIBRARY_DIR})
-file(RELATIVE_PATH models_from_library /${GR_LIBRARY_DIR} /${AMC_MODEL_DIR})
-set_source_files_properties(
-    model/model_file.cc PROPERTIES COMPILE_DEFINITIONS
-                                   AMC_MODELS_FROM_LIBRARY="${models_from_library}")
 
-add_subdirectory(model/cpu)
+add_subdirectory(model)
 add_subdirectory(qa)
 
 include(GrMiscUtils)

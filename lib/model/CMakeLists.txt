@@ -1,0 +1,19 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+
+target_sources(
+    amc_torch
+    PRIVATE cpu_executor.cc
+            device.cc
+            engine.cc
+            forward.cc
+            make_engine.cc
+            model.cc
+            torch_executor.cc)
+target_sources(gnuradio-amc PRIVATE graph.cc model_file.cc network.cc networks.cc rewrite.cc)
+
+file(RELATIVE_PATH models_from_library /${GR_LIBRARY_DIR} /${AMC_MODEL_DIR})
+set_source_files_properties(
+    model_file.cc TARGET_DIRECTORY gnuradio-amc
+    PROPERTIES COMPILE_DEFINITIONS AMC_MODELS_FROM_LIBRARY="${models_from_library}")
+
+add_subdirectory(cpu)
