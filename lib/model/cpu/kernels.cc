@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 //
 // Compiled once for each instruction set, with AMC_KERNELS as its name.
-#include "model/cpu/linear_kernel.h"
+#include "model/cpu/winograd_kernel.h"
 
 namespace gr::amc::cpu {
 namespace {
@@ -214,6 +214,8 @@ void run_step(const step& s, const view* views)
     switch (s.op) {
     case op::dense:
         return run_linear<op::dense>(s, views);
+    case op::winograd:
+        return run_winograd(s, views);
     case op::depthwise:
         return run_linear<op::depthwise>(s, views);
     case op::pairs:

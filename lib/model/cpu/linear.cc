@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "model/cpu/linear.h"
 
+#include "model/cpu/winograd.h"
+
 #include <algorithm>
 #include <bit>
 #include <numeric>
@@ -63,6 +65,9 @@ struct packer {
     {
         pass.in_column = std::max(first, -(pass.count - 1) * pass.in_step);
         pass.taps = std::max(0, std::min(last, in.shape.width - 1) - pass.in_column + 1);
+        const int tiled = op == op::winograd ? winograd::taps : 1;
+        const int points = op == op::winograd ? winograd::points : 1;
+        const int runs = (pass.taps + tiled - 1) / tiled;
         const int depth = op == op::depthwise ? 1
                           : op == op::pairs   ? in.pixel / 2
                                               : in.pixel;
@@ -70,20 +75,31 @@ struct packer {
             end = block +
                   kernels.lanes * block_vectors((pass.width - block) / kernels.lanes,
                                                 kernels.most_vectors);
-            for (int row = 0; row < map.kernel[0]; ++row)
-                for (int k = 0; k < pass.taps * depth; ++k)
-                    for (int n = block; n < end; ++n) {
-                        const auto from = [&](int channel) {
-                            return weight(pass, row, pass.in_column + k / depth, channel,
-                                          n);
-                        };
-                        const int i = k % depth;
-                        pass.weights.push_back(op == op::pairs
-                                                   ? pair_of(from(2 * i), from(2 * i + 1))
-                                                   : from(op == op::depthwise ? n : i));
-                    }
+            for (int point = 0; point < points; ++point)
+                for (int row = 0; row < map.kernel[0]; ++row)
+                    for (int k = 0; k < runs * depth; ++k)
+                        for (int n = block; n < end; ++n)
+                            pass.weights.push_back(
+                                packed(pass, point, row,
+                                       pass.in_column + k / depth * tiled, k % depth, n));
         }
+        pass.taps = runs * tiled;
         return pass;
+    }
+
+    //! What the op multiplies float `i` of an input column by.
+    float packed(const sweep& pass, int point, int row, int column, int i, int n) const
+    {
+        const auto from = [&](int channel, int tap = 0) {
+            return weight(pass, row, column + tap, channel, n);
+        };
+        if (op == op::pairs)
+            return pair_of(from(2 * i), from(2 * i + 1));
+        if (op != op::winograd)
+            return from(op == op::depthwise ? n : i);
+        const auto terms = winograd::filter_terms(point);
+        return static_cast<float>(terms[0] * from(i) + terms[1] * from(i, 1) +
+                                  terms[2] * from(i, 2));
     }
 
     std::vector<sweep> sweeps() const
@@ -133,6 +149,12 @@ void append_linear(program& owner,
     const bool rounds = owner.rounds && !packed && out.shape.area() > 1 &&
                         out.pixel * map.kernel[1] >= 32;
     wiring.op = map.depthwise && !packed ? op::depthwise : rounds ? op::pairs : op::dense;
+    // Fewer channels or columns would not repay the transforms.
+    if (wiring.op == op::dense && !packed && map.stride[1] == 1 &&
+        map.kernel[1] >= winograd::taps &&
+        std::min({ in.shape.channels, out.shape.channels, in.shape.width,
+                   out.shape.width }) >= 16)
+        wiring.op = op::winograd;
     if (wiring.op == op::pairs) {
         owner.tensors.push_back(
             { { in.pixel / 2, in.shape.height, in.shape.width }, in.pixel / 2 });
@@ -146,12 +168,19 @@ void append_linear(program& owner,
     wiring.rows = packing.rows();
     wiring.kernel_rows = map.kernel[0];
     wiring.sweeps = packing.sweeps();
+    if (wiring.op == op::winograd) {
+        wiring.whole = map.whole && !transposed;
+        wiring.scratch =
+            owner.add_tensor({ wiring.sweeps[0].taps / winograd::taps * in.pixel,
+                               in.shape.height, winograd::points * winograd::stretch });
+    }
     if (!transposed && !map.scale.empty()) {
         (wiring.scale = map.scale).resize(out.pixel);
         (wiring.bias = map.bias).resize(out.pixel);
     }
     for (const sweep& pass : wiring.sweeps) {
-        const int read = pass.in_column + (pass.count - 1) * pass.in_step + pass.taps;
+        const int read = pass.in_column + (pass.count - 1) * pass.in_step + pass.taps +
+                         (wiring.op == op::winograd ? winograd::outputs - 1 : 0);
         const int written =
             pass.out_column + (pass.count - 1) * pass.out_step + pass.width / out.pixel;
         widen_margin(owner, wiring.in, std::max(-pass.in_column, read - in.shape.width));

@@ -18,6 +18,7 @@ struct linear_map {
         return o == i ? 1.F : 0.F;
     };
     std::vector<float> scale, bias; //!< for each output channel; both may be empty
+    bool whole = false;             //!< its inputs and weights are signs
 };
 
 /*!

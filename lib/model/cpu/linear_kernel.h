@@ -19,7 +19,53 @@ struct strip {
     ptrdiff_t out_step;
     const float *scale, *bias, *addend, *primal;
     float low, high;
+
+    //! Points the outputs at a row, a first column and a first channel.
+    void aim(const step& s, const view* views, int y, int column, int channel)
+    {
+        const auto place = [&](tensor t) {
+            return t == none ? nullptr : views[t].at(y, column) + channel;
+        };
+        scale = s.scale.empty() ? nullptr : &s.scale[channel];
+        bias = s.scale.empty() ? nullptr : &s.bias[channel];
+        out = place(s.out), addend = place(s.addend), primal = place(s.primal);
+    }
 };
+
+//! Scales, adds to, clamps or masks, and stores the sums of the columns from `first`.
+template <int Columns, int Vectors>
+[[gnu::always_inline]] inline void
+finish(const strip& s, vec (&sums)[Columns][Vectors], ptrdiff_t first)
+{
+    const ptrdiff_t out_step = s.out_step, origin = first * out_step;
+    const auto each = [&](auto change) __attribute__((always_inline)) {
+#pragma GCC unroll 8
+        for (int c = 0; c < Columns; ++c) {
+#pragma GCC unroll 4
+            for (ptrdiff_t v = 0; v < Vectors; ++v)
+                change(sums[c][v], origin + c * out_step + v * lanes, v * lanes);
+        }
+    };
+    const float *const scale = s.scale, *const bias = s.bias, *const addend = s.addend,
+                       *const primal = s.primal;
+    float* const out = s.out;
+    if (scale != nullptr)
+        each([&](vec& y, ptrdiff_t, ptrdiff_t channel) {
+            y = y * load(scale + channel) + load(bias + channel);
+        });
+    if (addend != nullptr)
+        each([&](vec& y, ptrdiff_t at, ptrdiff_t) { y += load(addend + at); });
+    const vec low = splat(s.low), high = splat(s.high);
+    if (primal != nullptr)
+        each([&](vec& y, ptrdiff_t at, ptrdiff_t) {
+            const vec p = load(primal + at);
+            store(out + at, ((p > low) & (p < high)) ? y : vec{});
+        });
+    else
+        each([&](vec& y, ptrdiff_t at, ptrdiff_t) {
+            store(out + at, smaller(high, larger(low, y)));
+        });
+}
 
 //! Columns `first` to `first + Columns`. The sums stay in registers throughout.
 template <op Op, int Columns, int Vectors>
@@ -55,34 +101,14 @@ template <op Op, int Columns, int Vectors>
         }
     }
 
-    const ptrdiff_t out_step = s.out_step, origin = first * out_step;
-    const auto each = [&](auto change) __attribute__((always_inline)) {
-#pragma GCC unroll 8
-        for (int c = 0; c < Columns; ++c) {
-#pragma GCC unroll 4
-            for (ptrdiff_t v = 0; v < Vectors; ++v)
-                change(sums[c][v], origin + c * out_step + v * lanes, v * lanes);
-        }
-    };
-    const float *const scale = s.scale, *const bias = s.bias, *const addend = s.addend,
-                       *const primal = s.primal;
-    float* const out = s.out;
-    if (scale != nullptr)
-        each([&](vec& y, ptrdiff_t, ptrdiff_t channel) {
-            y = y * load(scale + channel) + load(bias + channel);
-        });
-    if (addend != nullptr)
-        each([&](vec& y, ptrdiff_t at, ptrdiff_t) { y += load(addend + at); });
-    const vec low = splat(s.low), high = splat(s.high);
-    if (primal != nullptr)
-        each([&](vec& y, ptrdiff_t at, ptrdiff_t) {
-            const vec p = load(primal + at);
-            store(out + at, ((p > low) & (p < high)) ? y : vec{});
-        });
-    else
-        each([&](vec& y, ptrdiff_t at, ptrdiff_t) {
-            store(out + at, smaller(high, larger(low, y)));
-        });
+    if constexpr (Op == op::winograd) {
+        float* const out = s.out + first * Vectors * lanes;
+#pragma GCC unroll 32
+        for (ptrdiff_t i = 0; i < ptrdiff_t{ Columns } * Vectors; ++i)
+            store(out + i * lanes, sums[i / Vectors][i % Vectors]);
+    } else {
+        finish<Columns, Vectors>(s, sums, first);
+    }
 }
 
 constexpr int most_columns(int vectors)
@@ -136,18 +162,12 @@ void run_linear(const step& s, const view* views)
                 for (int channel = 0, vectors = 0; channel < pass.width;
                      channel += vectors * lanes) {
                     vectors = block_vectors((pass.width - channel) / lanes, most_vectors);
-                    const auto place = [&](tensor t) {
-                        return t == none ? nullptr
-                                         : views[t].at(y, pass.out_column) + channel;
-                    };
+                    
                     part.in =
                         in.at(0, pass.in_column) + (Op == op::depthwise ? channel : 0);
                     part.weights =
                         pass.weights.data() + channel * part.depth * s.kernel_rows;
-                    part.scale = s.scale.empty() ? nullptr : &s.scale[channel];
-                    part.bias = s.scale.empty() ? nullptr : &s.bias[channel];
-                    part.out = place(s.out), part.addend = place(s.addend),
-                    part.primal = place(s.primal);
+                    part.aim(s, views, y, pass.out_column, channel);
                     run_block<Op>(part, vectors, first, end);
                 }
             }

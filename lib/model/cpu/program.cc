@@ -30,9 +30,9 @@ struct stage {
     }
 };
 
-linear_map convolution(const layer& l, const shape& in, const array_map& weights)
+linear_map convolution(const layer& l, const layer& in, const array_map& weights)
 {
-    const int depth = in.channels / l.groups, each = l.shape.channels / l.groups;
+    const int depth = in.shape.channels / l.groups, each = l.shape.channels / l.groups;
     const float* filters =
         weights.at(l.name + (l.binary ? ".filters" : ".weight")).values.data();
     const auto weight = [=, kernel = l.kernel](int o, int i, int y, int x) {
@@ -51,7 +51,8 @@ linear_map convolution(const layer& l, const shape& in, const array_map& weights
              l.binary ? weights.at(l.name + ".alpha").values
                       : std::vector<float>(l.shape.channels, 1),
              l.bias ? weights.at(l.name + ".bias").values
-                    : std::vector<float>(l.shape.channels) };
+                    : std::vector<float>(l.shape.channels),
+             l.binary && in.kind == kind::sign };
 }
 
 linear_map box(extent kernel, extent stride, borders padding, float gain)
@@ -161,7 +162,7 @@ private:
                         d_out.tensors[d_values[input]].packed && l.shape.area() > 1);
         case kind::conv:
             return emit(l.shape, { .in = d_values[input] },
-                        convolution(l, d_net.graph[input].shape, d_net.weights));
+                        convolution(l, d_net.graph[input], d_net.weights));
         case kind::batch_norm:
             return normalise(l);
         case kind::activation: {

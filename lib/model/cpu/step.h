@@ -25,6 +25,7 @@ constexpr tensor none = -1;
 enum class op : uint8_t {
     // In kernels.cc, for each instruction set:
     dense,     //!< each output channel reads every input channel
+    winograd,  //!< the same, with half the multiplications
     pairs,     //!< the same, on an input that to_pairs made
     depthwise, //!< each output channel reads its own
     to_pairs,  //!< rounds to bfloat16, two in the place of one float
@@ -44,7 +45,8 @@ struct sweep {
     int out_column, out_step, in_column, in_step, count;
     int taps;  //!< input columns that each reads
     int width; //!< floats that each writes
-    //! [block of output vectors][kernel row][tap][input channel][the block's floats]
+    //! [block of output vectors][kernel row][tap][input channel][the block's floats].
+    //! Winograd's has [point] after the block, and a tap stands for three.
     std::vector<float> weights;
 };
 
@@ -65,6 +67,8 @@ struct step {
     std::vector<std::vector<row_tap>>
         rows; //!< for each output row, those that meet no padding
     int kernel_rows = 0;
+    tensor scratch = none; //!< winograd: a stretch of the input, at each point
+    bool whole = false;    //!< winograd: the sums are integers, and are rounded to them
 
     // The other ops.
     amc::layer layer;

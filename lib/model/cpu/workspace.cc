@@ -29,9 +29,14 @@ ptrdiff_t row_of(const tensor_layout& t)
 std::vector<tensor> reads(const step& s)
 {
     std::vector<tensor> all = s.parts;
-    all.insert(all.end(), { s.in, s.addend, s.primal, s.result });
+    all.insert(all.end(), { s.in, s.addend, s.primal, s.result, s.scratch });
     std::erase(all, none);
     return all;
+}
+
+std::vector<tensor> writes(const step& s)
+{
+    return s.scratch == none ? std::vector{ s.out } : std::vector{ s.out, s.scratch };
 }
 
 /*!
@@ -54,7 +59,8 @@ place(std::vector<tensor_layout>& tensors, const program& code, bool gradients)
             steps.push_back(&s);
     std::vector<size_t> written(tensors.size()), last_read(tensors.size());
     for (size_t now = 0; now < steps.size(); ++now) {
-        written[steps[now]->out] = last_read[steps[now]->out] = now;
+        for (const tensor t : writes(*steps[now]))
+            written[t] = last_read[t] = now;
         // The backward steps run many times on one forward pass.
         for (const tensor t : reads(*steps[now]))
             last_read[t] = now >= code.forward.size() && written[t] < code.forward.size()
@@ -81,7 +87,8 @@ place(std::vector<tensor_layout>& tensors, const program& code, bool gradients)
     allocate(code.input, 0);
     allocate(code.logits_gradient, 0);
     for (size_t now = 0; now < steps.size(); ++now)
-        allocate(steps[now]->out, now);
+        for (const tensor t : writes(*steps[now]))
+            allocate(t, now);
     return offsets;
 }
 
