@@ -6,6 +6,7 @@
 #include "attack/options.h"
 #include "attack/problem.h"
 #include "base/error.h"
+#include "base/parallel.h"
 #include "model/model_state.h"
 
 namespace gr::amc {
@@ -81,16 +82,28 @@ ball less_rounding(const ball& budget, const Tensor& frames)
 }
 
 template <class Value>
-void append(std::vector<Value>& out, const Tensor& values)
+void write(std::vector<Value>& out, int64_t first, const Tensor& values)
 {
-    std::ranges::copy(to_vector<Value>(values), std::back_inserter(out));
+    std::ranges::copy(to_vector<Value>(values), out.begin() + first);
 }
 
+attack_result blank_result(int64_t count, int64_t length, int64_t class_sizes)
+{
+    attack_result out;
+    out.perturbation.resize(count * length);
+    out.class_sizes.resize(count * class_sizes);
+    const auto resize = [count](auto&... each) { (each.resize(count), ...); };
+    resize(out.status, out.size, out.budget, out.psr_db, out.clean, out.best, out.target);
+    return out;
+}
+
+//! Writes the rows of `out` from `first`.
 void attack_batch(model::state& victim,
                   const Tensor& frames,
                   const Tensor& given,
                   const attack_options& options,
                   int64_t first_frame,
+                  int64_t first,
                   attack_result& out)
 {
     const bool exhaustive = options.exhaustive || options.class_sizes;
@@ -119,7 +132,7 @@ void attack_batch(model::state& victim,
                             pick(labels),
                             target,
                             less_rounding({ budget.linf, pick(budget.radius) }, chosen),
-                            to_vector<int64_t>(rows + first_frame),
+                            to_vector<int64_t>(rows + first_frame + first),
                             victim.net.graph.is_binary() };
         const checked solved = solve(task, options.method);
         Tensor verdicts =
@@ -136,20 +149,21 @@ void attack_batch(model::state& victim,
 
     const Tensor fooled = statuses == code(status::fooled);
     const int64_t each = frames.size(1);
-    view_frames(&out.perturbation[out.status.size() * each], frames.size(0), each)
+    view_frames(&out.perturbation[first * each], frames.size(0), each)
         .copy_(perturbation);
-    for (const int value : to_vector<int>(statuses))
-        out.status.push_back(static_cast<status>(value));
-    append(out.size, at::where(fooled | already, budget.norm(perturbation), INFINITY));
-    append(out.budget, budget.radius);
-    append(out.psr_db,
-           at::where(valid, 20 * (length(perturbation) / length(frames)).log10(),
-                     -INFINITY));
-    append(out.clean, clean);
-    append(out.best, best);
-    append(out.target, at::where(fooled, best, -1));
+    std::ranges::transform(to_vector<int>(statuses), out.status.begin() + first,
+                           [](int value) { return static_cast<status>(value); });
+    write(out.size, first,
+          at::where(fooled | already, budget.norm(perturbation), INFINITY));
+    write(out.budget, first, budget.radius);
+    write(out.psr_db, first,
+          at::where(valid, 20 * (length(perturbation) / length(frames)).log10(),
+                    -INFINITY));
+    write(out.clean, first, clean);
+    write(out.best, first, best);
+    write(out.target, first, at::where(fooled, best, -1));
     if (options.class_sizes)
-        append(out.class_sizes, class_sizes);
+        write(out.class_sizes, first * logits.size(1), class_sizes);
 }
 
 } // namespace
@@ -181,18 +195,28 @@ attack_result attack(const model& victim,
 
     model::state& state = victim.internals();
     const model_turn turn(state);
-    attack_result out;
-    out.perturbation.resize(count * each);
+    attack_result out = blank_result(count, each, options.class_sizes ? classes : 0);
+    // Where it can, each thread attacks a few frames by itself. That shares out the work
+    // between the executor's calls too, and keeps it in the cache.
+    const engine& runner = state.engine;
+    const int threads =
+        runner.concurrent && count >= int64_t{ 4 } * runner.threads ? runner.threads : 1;
     // A search holds one gradient for each class of each frame.
-    const int64_t batch = std::max<int64_t>(1, int64_t{ victim.batch() } * 12 /
-                                                   std::max<int64_t>(classes, 24));
-    const Tensor known = to_tensor(given, state.engine.device);
-    for (int64_t first = 0; first < count; first += batch) {
-        const int64_t part = std::min(batch, count - first);
-        attack_batch(state, state.upload(frames + first * each, part),
-                     known.narrow(0, first, part), options,
-                     static_cast<int64_t>(first_frame) + first, out);
-    }
+    const int64_t batch =
+        std::max<int64_t>(1, int64_t{ victim.batch() } * (threads > 1 ? 3 : 12) /
+                                 std::max<int64_t>(classes, 24));
+    const int64_t rounds = (count + batch * threads - 1) / (batch * threads);
+    const int64_t parts = std::min(count, rounds * threads);
+    const Tensor known = to_tensor(given, runner.device);
+    const auto attack_part = [&](int64_t part, int) {
+        const torch_scope scope(1, /*gradients=*/false);
+        const int64_t first = part * count / parts,
+                      size = (part + 1) * count / parts - first;
+        attack_batch(state, state.upload(frames + first * each, size),
+                     known.narrow(0, first, size), options,
+                     static_cast<int64_t>(first_frame), first, out);
+    };
+    parallel_for(threads, parts, attack_part);
     return out;
 }
 

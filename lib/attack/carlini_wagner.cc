@@ -12,22 +12,6 @@ namespace {
 constexpr int default_steps = 100;
 constexpr double default_rate = 5e-3;
 
-struct adam {
-    static constexpr double beta1 = 0.9, beta2 = 0.999;
-    Tensor mean, square;
-    int steps = 0;
-
-    void descend(Tensor& value, const Tensor& gradient, double rate)
-    {
-        ++steps;
-        mean.lerp_(gradient, 1 - beta1);
-        square.mul_(beta2).addcmul_(gradient, gradient, 1 - beta2);
-        const double unbias = std::sqrt(1 - std::pow(beta2, steps));
-        value.addcdiv_(mean, square.sqrt().add_(1e-8 * unbias),
-                       -rate * unbias / (1 - std::pow(beta1, steps)));
-    }
-};
-
 } // namespace
 
 proposal carlini_wagner(const problem& task)
@@ -56,7 +40,7 @@ proposal carlini_wagner(const problem& task)
     Tensor v = at::zeros_like(task.frames), best = at::zeros_like(v);
     Tensor best_size = at::full_like(rms, INFINITY);
     for (int round = 0; round < options.rounds; ++round) {
-        adam optimiser{ at::zeros_like(v), at::zeros_like(v) };
+        const Tensor mean = at::zeros_like(v), square = at::zeros_like(v);
         Tensor succeeded = at::zeros_like(has_gradient);
         for (int step = 0; step < steps; ++step) {
             const Tensor perturbation = v * per_frame(rms),
@@ -82,8 +66,10 @@ proposal carlini_wagner(const problem& task)
                 input.squeeze(1).nan_to_num_(0, 0, 0).mul_(per_frame(pull)).add_(v, 2);
             const double decay =
                 0.525 + 0.475 * std::cos(std::numbers::pi * step / steps);
-            optimiser.descend(v, gradient,
-                              options.step_size.value_or(default_rate) * decay);
+            at::_fused_adam_({ v }, { gradient }, { mean }, { square }, {},
+                             { at::full({}, step + 1, v.options()) },
+                             options.step_size.value_or(default_rate) * decay, 0.9, 0.999,
+                             0, 1e-8, false, false);
             v = bound.project(v);
         }
         enough = at::where(succeeded, constant, enough);

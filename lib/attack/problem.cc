@@ -7,6 +7,15 @@
 
 namespace gr::amc {
 
+namespace {
+
+Tensor aimed_class(const Tensor& labels, int target)
+{
+    return (target < 0 ? labels : at::full_like(labels, target)).unsqueeze(1);
+}
+
+} // namespace
+
 Tensor ball::unit_step(const Tensor& gradient) const
 {
     if (linf)
@@ -39,10 +48,7 @@ ball ball::around(const Tensor& frames, const attack_options& options)
     return { linf, length(frames) * (linf ? share / std::sqrt(values) : share) };
 }
 
-Tensor problem::aim() const
-{
-    return (target < 0 ? labels : at::full_like(labels, target)).unsqueeze(1);
-}
+Tensor problem::aim() const { return aimed_class(labels, target); }
 
 Tensor problem::draw() const
 {
@@ -59,7 +65,7 @@ Tensor problem::draw() const
 
 Tensor lead(const Tensor& logits, const Tensor& labels, int target)
 {
-    const Tensor own = (target < 0 ? labels : at::full_like(labels, target)).unsqueeze(1);
+    const Tensor own = aimed_class(labels, target);
     const Tensor behind =
         logits.scatter(1, own, -INFINITY).amax(1) - logits.gather(1, own).squeeze(1);
     return target < 0 ? behind : -behind;

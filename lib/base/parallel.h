@@ -13,6 +13,9 @@ int core_count();
  * Calls `task(item, worker)` for each item below `count`, on up to `threads` threads.
  * The caller is worker 0, and passes an interrupt point after each of its items.
  * Idle workers sleep, so that blocks in one flowgraph do not starve each other.
+ *
+ * A loop inside a task stays on its thread and keeps its worker's number, so a loop that
+ * uses that number needs at least the outer loop's `threads`.
  */
 void parallel_for(int threads,
                   int64_t count,

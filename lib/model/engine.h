@@ -20,6 +20,8 @@ struct engine {
     double doubt = 0;
     at::Device device = at::kCPU;
     int threads = 1;
+    //! The workers of a parallel_for of `threads` may call it at once.
+    bool concurrent = false;
 
     //! Gives each row of logits a signed distance from whatever is being decided.
     using question = std::function<Tensor(const Tensor& logits)>;
@@ -35,7 +37,7 @@ struct engine {
     gradients
     differentiate(const Tensor& frames, const Tensor& classes, loss which) const;
 
-    engine in_float32() const { return { exact, exact, 0, device, threads }; }
+    engine in_float32() const { return { exact, exact, 0, device, threads, concurrent }; }
 };
 
 //! The range of each row of logits, which is the scale of their rounding errors.

@@ -35,18 +35,25 @@ Tensor disagreement(const Tensor& tried, const Tensor& right)
 }
 
 //! By medians, since one flipped sign or tied maximum can change a frame altogether.
-bool agrees(executor& tried, executor& reference, const network& net)
+bool agrees(executor& tried,
+            executor& reference,
+            const Tensor& trials,
+            double logit_error,
+            double gradient_error)
 {
-    const Tensor frames = trial_frames(net, 3), classes = at::zeros({ 3, 1 }, at::kLong);
+    const Tensor frames = trials.narrow(0, 0, 3),
+                 classes = frames.new_zeros({ 3, 1 }, at::kLong);
     const gradients ours = tried.differentiate(frames, classes, loss::cross_entropy);
     const gradients right = reference.differentiate(frames, classes, loss::cross_entropy);
-    return disagreement(ours.logits, right.logits).median().item<double>() < 1e-4 &&
-           (length(ours.input - right.input) - 1e-2 * length(right.input))
+    return disagreement(ours.logits, right.logits).median().item<double>() <
+               logit_error &&
+           (length(ours.input - right.input) - gradient_error * length(right.input))
                    .median()
                    .item<double>() <= 0;
 }
 
-//! Makes `candidate` the fast executor, unless most of its calls would be close.
+//! Makes `candidate` the fast executor, unless most of its calls would be close, or its
+//! gradients point elsewhere.
 bool adopt_16_bits(engine& out,
                    const std::shared_ptr<executor>& candidate,
                    const network& net)
@@ -57,11 +64,21 @@ bool adopt_16_bits(engine& out,
         safety * disagreement(candidate->logits(frames), out.exact->logits(frames))
                      .max()
                      .item<double>();
-    if (!(doubt < most_doubt))
+    if (!(doubt < most_doubt) || !agrees(*candidate, *out.exact, frames, most_doubt, 0.5))
         return false;
     out.fast = candidate;
     out.doubt = doubt;
     return true;
+}
+
+//! The tuned executor, or none if it differs from the reference.
+std::shared_ptr<executor> checked_tuned(const network& net, int threads)
+{
+    const auto tuned = make_tuned(net, /*rounds=*/false, threads);
+    // On one thread: OpenMP's workers would spin on, against the tuned executor's.
+    torch_executor reference(net, inference_weights(net, at::kCPU), at::kCPU, at::kFloat,
+                             1);
+    return agrees(*tuned, reference, trial_frames(net, 3), 1e-4, 1e-2) ? tuned : nullptr;
 }
 
 } // namespace
@@ -98,18 +115,14 @@ engine make_engine(const network& net, model_options& options)
             options.precision = "float16";
         return out;
     }
-    out.fast = out.exact = in_libtorch(net, at::kFloat);
-    if (!may_tune || out.device.is_cuda())
+    const auto tuned =
+        may_tune && out.device.is_cpu() ? checked_tuned(net, out.threads) : nullptr;
+    out.fast = out.exact = tuned ? tuned : in_libtorch(net, at::kFloat);
+    if (!tuned)
         return out;
 
     const cpu::kernel_set& kernels = cpu::best_kernels();
-    const auto tuned = make_tuned(net, /*rounds=*/false, out.threads);
-    // On one thread: OpenMP's workers would spin on, against the tuned executor's.
-    torch_executor reference(net, inference_weights(net, at::kCPU), at::kCPU, at::kFloat,
-                             1);
-    if (!agrees(*tuned, reference, net))
-        return out;
-    out.fast = out.exact = tuned;
+    out.concurrent = true;
     options.executor = kernels.name;
     if (may_round && kernels.has_pairs &&
         adopt_16_bits(out, make_tuned(net, /*rounds=*/true, out.threads), net))
