@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "model/forward.h"
 
+#include "base/error.h"
+#include "model/script.h"
+
 #include <numbers>
 
 namespace gr::amc {
@@ -35,9 +38,55 @@ Tensor binary_filters(const tensor_map& weights, const std::string& name, double
     return estimated_sign(blend, blend, t, std::max(1 / t, 1.0));
 }
 
-Tensor pad(const Tensor& x, const borders& p)
+Tensor pad(const Tensor& x, const borders& p, double value = 0)
 {
-    return at::constant_pad_nd(x, { p[2], p[3], p[0], p[1] });
+    return at::constant_pad_nd(x, { p[2], p[3], p[0], p[1] }, value);
+}
+
+Tensor max_pool(const layer& l, Tensor x)
+{
+    borders p = l.padding;
+    if (p[0] != p[1] || p[2] != p[3] || 2 * p[0] > l.kernel[0] || 2 * p[2] > l.kernel[1])
+        x = pad(x, std::exchange(p, {}), -INFINITY);
+    return at::max_pool2d(x, { l.kernel[0], l.kernel[1] }, { l.stride[0], l.stride[1] },
+                          { p[0], p[2] });
+}
+
+Tensor activate(const layer& l, const Tensor& x)
+{
+    switch (l.function) {
+    case activation::relu:
+        return at::relu(x);
+    case activation::selu:
+        return at::selu(x);
+    case activation::hard_tanh:
+        return at::hardtanh(x, l.limits[0], l.limits[1]);
+    case activation::leaky_relu:
+        return at::leaky_relu(x, l.slope);
+    case activation::elu:
+        return at::elu(x, l.slope);
+    case activation::sigmoid:
+        return at::sigmoid(x);
+    case activation::tanh:
+        return at::tanh(x);
+    case activation::erf:
+        return at::erf(x);
+    }
+    return x;
+}
+
+//! A zero sample has phase zero and no gradient.
+Tensor polar(const layer& l, const Tensor& x)
+{
+    const Tensor i = x.narrow(1, 0, 1), q = x.narrow(1, 1, 1), live = (i != 0) | (q != 0);
+    const Tensor safe = at::where(live, i, 1);
+    return at::cat({ at::hypot(safe, q), at::atan2(q, safe) * l.phase_scale }, 1) * live;
+}
+
+Tensor gather(const layer& l, const Tensor& x)
+{
+    return at::constant_pad_nd(x.flatten(1), { 1, 0 })
+        .index_select(1, to_tensor(l.places, x.device()) + 1);
 }
 
 //! Moves each run of `step` columns into the channels.
@@ -129,14 +178,33 @@ struct pass {
     {
         const Tensor& x = in[0];
         const auto weight = [&](const char* part) { return weights.at(l.name + part); };
+        const auto shaped = [&](const Tensor& values) {
+            return values.reshape(
+                { x.size(0), l.shape.channels, l.shape.height, l.shape.width });
+        };
         const std::array<int64_t, 2> kernel{ l.kernel[0], l.kernel[1] },
-            stride{ l.stride[0], l.stride[1] }, margin{ l.padding[0], l.padding[2] };
+            stride{ l.stride[0], l.stride[1] };
         switch (l.kind) {
         case kind::input:
             break;
         case kind::reshape:
-            return x.reshape(
-                { x.size(0), l.shape.channels, l.shape.height, l.shape.width });
+            return shaped(x);
+        case kind::gather:
+            return shaped(gather(l, x));
+        case kind::script: {
+            const Tensor logits = l.program->run(x.squeeze(2), weights, l.name);
+            require(logits.sizes() == at::IntArrayRef{ x.size(0), l.shape.channels },
+                    "the TorchScript module gives logits of shape ", logits.sizes(),
+                    " for ", x.size(0), " frames of ", l.shape.channels, " classes");
+            return shaped(logits);
+        }
+        case kind::polar:
+            return polar(l, x);
+        case kind::affine:
+            return at::addcmul(weight(".shift").view({ -1, 1, 1 }), x,
+                               weight(".scale").view({ -1, 1, 1 }));
+        case kind::multiply:
+            return x * in[1];
         case kind::conv:
             return conv(l, x);
         case kind::batch_norm:
@@ -145,13 +213,11 @@ struct pass {
                 weight(".running_var"), training != nullptr,
                 training != nullptr ? training->momentum : 0, l.epsilon, true);
         case kind::activation:
-            return l.function == activation::relu   ? at::relu(x)
-                   : l.function == activation::selu ? at::selu(x)
-                                                    : at::hardtanh(x);
+            return activate(l, x);
         case kind::sign:
             return sign(x);
         case kind::max_pool:
-            return at::max_pool2d(x, kernel, stride, margin);
+            return max_pool(l, x);
         case kind::mean_pool:
             // PyTorch 2.11 on CUDA gives a wrong gradient if it pads channels-last
             // itself.
@@ -183,10 +249,11 @@ struct pass {
 
 Tensor normalise(const normalisation& how, Tensor frames)
 {
-    if (how.by_rms) {
-        const Tensor rms =
-            length(frames) / std::sqrt(static_cast<double>(frames.size(1)));
-        frames = frames / per_frame(rms.clamp_min(std::numeric_limits<float>::min()));
+    if (how.by_rms || how.by_peak) {
+        const Tensor level =
+            how.by_rms ? length(frames) / std::sqrt(static_cast<double>(frames.size(1)))
+                       : std::get<0>(length(frames.unsqueeze(2)).max(1));
+        frames = frames / per_frame(level.clamp_min(std::numeric_limits<float>::min()));
     }
     if (how.mean != 0)
         frames = frames - how.mean;

@@ -2,6 +2,7 @@
 #include "model/graph.h"
 
 #include "base/error.h"
+#include "model/script.h"
 
 #include <cmath>
 
@@ -11,6 +12,12 @@ namespace {
 constexpr int most_extent = graph::most_frame_length;
 
 bool within(int value, int least) { return value >= least && value <= most_extent; }
+
+//! In floating point, since the shape is not checked yet.
+bool holds(const shape& of, int64_t count)
+{
+    return 1.0 * of.channels * of.height * of.width == static_cast<double>(count);
+}
 
 shape slide(const layer& window, shape in)
 {
@@ -23,9 +30,9 @@ shape slide(const layer& window, shape in)
         const int slack = out[axis] + before + after - window.kernel[axis];
         require(slack >= 0, "its kernel is larger than its input");
         out[axis] = slack / window.stride[axis] + 1;
-        if (window.kind == kind::max_pool || window.kind == kind::mean_pool)
-            require(before == after && 2 * before <= window.kernel[axis],
-                    "a pool's padding must be symmetric and at most half its kernel");
+        require(window.kind != kind::max_pool ||
+                    std::max(before, after) < window.kernel[axis],
+                "a maximum's padding must be less than its kernel");
     }
     return { in.channels, out[0], out[1] };
 }
@@ -52,7 +59,8 @@ shape graph::derive_shape(const layer& added) const
 {
     const bool joins = added.kind == kind::add || added.kind == kind::concat ||
                        added.kind == kind::mixture;
-    require(joins ? added.inputs.size() >= 2 : added.inputs.size() == 1,
+    require(joins ? added.inputs.size() >= 2
+                  : added.inputs.size() == (added.kind == kind::multiply ? 2 : 1),
             "it has the wrong number of inputs");
     for (const node input : added.inputs)
         require(input >= 0 && input <= last(),
@@ -63,10 +71,29 @@ shape graph::derive_shape(const layer& added) const
     case kind::input:
         reject("only the first layer is an input");
     case kind::reshape:
-        require(1.0 * added.shape.channels * added.shape.height * added.shape.width ==
-                    static_cast<double>(out.size()),
+        require(holds(added.shape, out.size()),
                 "a reshape must keep the number of values");
         return added.shape;
+    case kind::gather:
+        require(holds(added.shape, std::ssize(added.places)) &&
+                    std::ranges::all_of(added.places,
+                                        [&](int i) { return i >= -1 && i < out.size(); }),
+                "it needs a place in its input for each output");
+        return added.shape;
+    case kind::multiply: {
+        const shape factor = d_layers[added.inputs[1]].shape;
+        require(factor == out || factor == shape{ out.channels, 1, 1 },
+                "the shapes that it multiplies differ");
+        return out;
+    }
+    case kind::polar:
+        require(out.channels == 2, "it needs I and Q as its input's two channels");
+        return out;
+    case kind::script:
+        require(added.program != nullptr,
+                "it is TorchScript, which only a file with the suffix .pt can hold");
+        require(out.channels == 2 && out.height == 1, "it needs samples as its input");
+        return { added.shape.channels, 1, 1 };
     case kind::conv:
         require(added.groups >= 1 && out.channels % added.groups == 0 &&
                     added.shape.channels % added.groups == 0,
@@ -113,8 +140,11 @@ shape graph::derive_shape(const layer& added) const
     case kind::dropout:
         require(added.rate >= 0 && added.rate < 1, "its rate must be from 0 to below 1");
         return out;
-    case kind::batch_norm:
     case kind::activation:
+        require(added.limits[0] <= added.limits[1], "its limits are in the wrong order");
+        return out;
+    case kind::batch_norm:
+    case kind::affine:
     case kind::sign:
         return out;
     }
@@ -148,6 +178,15 @@ std::vector<weight_spec> graph::weights(node index) const
                  { l.name + ".bias", { channels } },
                  { l.name + ".running_mean", { channels }, false },
                  { l.name + ".running_var", { channels }, false } };
+    if (l.kind == kind::affine)
+        return { { l.name + ".scale", { channels }, false },
+                 { l.name + ".shift", { channels }, false } };
+    if (l.kind == kind::script) {
+        std::vector<weight_spec> out;
+        for (const auto& [name, stored] : l.program->parameters())
+            out.push_back({ l.name + name, stored.shape });
+        return out;
+    }
     if (l.kind != kind::conv)
         return {};
 
@@ -202,6 +241,12 @@ std::vector<std::vector<node>> graph::readers() const
         for (const node input : d_layers[index].inputs)
             out[input].push_back(index);
     return out;
+}
+
+const layer* graph::scripted() const
+{
+    const auto found = std::ranges::find(d_layers, kind::script, &layer::kind);
+    return found == d_layers.end() ? nullptr : &*found;
 }
 
 bool graph::is_binary() const

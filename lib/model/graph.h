@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -34,9 +35,25 @@ enum class kind : uint8_t {
     deviation,
     dropout,
     mixture,
+    affine,
+    multiply,
+    gather,
+    polar,
+    script,
 };
 
-enum class activation : uint8_t { relu, selu, hard_tanh };
+enum class activation : uint8_t {
+    relu,
+    selu,
+    hard_tanh,
+    leaky_relu,
+    elu,
+    sigmoid,
+    tanh,
+    erf,
+};
+
+class script;
 
 using extent = std::array<int, 2>;  //!< height, width
 using borders = std::array<int, 4>; //!< top, bottom, left, right
@@ -48,7 +65,8 @@ struct layer {
     amc::kind kind = kind::input;
     std::vector<node> inputs;
     std::string name; //!< of a layer with weights, which are called NAME.weight and so on
-    //! Given for input and reshape. For conv the channels are given; the rest is derived.
+    //! Given for input, reshape and gather, and the channels for conv and script. The rest
+    //! is derived.
     amc::shape shape;
     extent kernel = { 1, 1 };
     extent stride = { 1, 1 };
@@ -61,6 +79,11 @@ struct layer {
     double epsilon = 1e-5;      //!< added to the variance by batch_norm and deviation
     double rate = 0;            //!< dropout
     std::vector<double> shares; //!< mixture
+    std::array<float, 2> limits = { -1, 1 }; //!< hard_tanh
+    double slope = 0;                        //!< leaky_relu and elu, just below zero
+    double phase_scale = 1;                  //!< polar
+    std::vector<int> places; //!< gather: where each output is in the input; -1 gives zero
+    std::shared_ptr<const amc::script> program;
 
     bool operator==(const layer&) const = default;
 };
@@ -100,6 +123,8 @@ public:
     std::vector<std::vector<node>> readers() const;
     //! Whether it takes signs of activations, which makes it discontinuous.
     bool is_binary() const;
+    //! The first TorchScript layer, if there is one.
+    const layer* scripted() const;
 
 private:
     shape derive_shape(const layer& added) const;

@@ -94,11 +94,12 @@ std::shared_ptr<executor> make_tuned(const network& net, bool rounds, int thread
 
 engine make_engine(const network& net, model_options& options)
 {
+    const bool is_graph = net.graph.scripted() == nullptr;
     const bool may_round =
-        choose("precision", options.precision, { "auto", "float32" }) == 0 &&
+        choose("precision", options.precision, { "auto", "float32" }) == 0 && is_graph &&
         !net.graph.is_binary();
     const bool may_tune =
-        choose("executor", options.executor, { "auto", "libtorch" }) == 0;
+        choose("executor", options.executor, { "auto", "libtorch" }) == 0 && is_graph;
     engine out{ .device = find_device(options.device),
                 .threads = find_threads(options.threads, 4) };
     options = { out.device.str(), "float32", "libtorch", out.threads };

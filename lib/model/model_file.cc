@@ -3,12 +3,19 @@
 
 #include "base/error.h"
 
+#include "io/files.h"
+#include "model/graph_json.h"
+#include "model/script.h"
+
+#include <boost/algorithm/string/case_conv.hpp>
 #include <dlfcn.h>
 #include <nlohmann/json.hpp>
 
+#include <fstream>
+
 namespace gr::amc {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(normalisation, by_rms, mean, deviation)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(normalisation, by_rms, by_peak, mean, deviation)
 
 namespace {
 
@@ -16,58 +23,7 @@ using nlohmann::json;
 
 constexpr auto format_name = "gr-amc model";
 constexpr int format_version = 1;
-constexpr auto suffix = ".safetensors";
-
-constexpr std::array kind_names = { "input",      "reshape", "conv",     "batch_norm",
-                                    "activation", "sign",    "max_pool", "mean_pool",
-                                    "pad",        "add",     "concat",   "mean",
-                                    "deviation",  "dropout", "mixture" };
-constexpr std::array activation_names = { "relu", "selu", "hard_tanh" };
-
-//! Calls visit(key, member) for each member that is stored as it is.
-void plain_members(const auto& visit)
-{
-    visit("inputs", &layer::inputs);
-    visit("name", &layer::name);
-    visit("kernel", &layer::kernel);
-    visit("stride", &layer::stride);
-    visit("padding", &layer::padding);
-    visit("groups", &layer::groups);
-    visit("bias", &layer::bias);
-    visit("binary", &layer::binary);
-    visit("epsilon", &layer::epsilon);
-    visit("rate", &layer::rate);
-    visit("shares", &layer::shares);
-}
-
-json layer_to_json(const layer& l)
-{
-    json out = { { "kind", kind_names.at(static_cast<size_t>(l.kind)) },
-                 { "shape", { l.shape.channels, l.shape.height, l.shape.width } } };
-    if (l.kind == kind::activation)
-        out["function"] = activation_names.at(static_cast<size_t>(l.function));
-    const layer defaults;
-    plain_members([&](const char* key, auto member) {
-        if (l.*member != defaults.*member)
-            out[key] = l.*member;
-    });
-    return out;
-}
-
-layer layer_from_json(const json& in)
-{
-    layer l;
-    l.kind = static_cast<kind>(choose("layer kind", in.at("kind"), kind_names));
-    l.function = static_cast<activation>(
-        choose("activation", in.value("function", "relu"), activation_names));
-    const std::array<int, 3> size = in.value("shape", std::array{ 1, 1, 1 });
-    l.shape = { size[0], size[1], size[2] };
-    plain_members([&](const char* key, auto member) {
-        if (in.contains(key))
-            in[key].get_to(l.*member);
-    });
-    return l;
-}
+constexpr auto suffix = ".safetensors", script_suffix = ".pt";
 
 std::filesystem::path shipped_folder()
 {
@@ -77,18 +33,74 @@ std::filesystem::path shipped_folder()
            AMC_MODELS_FROM_LIBRARY;
 }
 
+std::string suffix_of(const std::filesystem::path& path)
+{
+    return boost::to_lower_copy(path.extension().string());
+}
+
+//! Other programs' model files, and what to do with each.
+const std::map<std::string, const char*>& foreign_suffixes()
+{
+    constexpr auto keras =
+        "export it from Keras as ONNX, and convert that with 'gr_amc import'";
+    constexpr auto torch = "it is a PyTorch checkpoint: 'gr_amc import' converts those of "
+                           "the paper, and amc.export() in Python takes any module";
+    static const std::map<std::string, const char*> advice = {
+        { ".onnx", "convert it first, with 'gr_amc import'" },
+        { ".keras", keras },
+        { ".h5", keras },
+        { ".pth", torch },
+        { ".ckpt", torch },
+    };
+    return advice;
+}
+
+network read_script(const std::filesystem::path& path)
+{
+    std::ostringstream bytes;
+    require(static_cast<bool>(bytes << std::ifstream(path, std::ios::binary).rdbuf()),
+            "it is empty, or cannot be read");
+    const safetensors file{ {}, json::parse(script::read_metadata(bytes.str())) };
+    return from_safetensors(file, std::make_shared<script>(std::move(bytes).str()));
+}
+
+network read_model(const std::filesystem::path& path)
+{
+    const std::string type = suffix_of(path);
+    if (type == script_suffix)
+        return read_script(path);
+    if (const auto found = foreign_suffixes().find(type); found != foreign_suffixes().end())
+        reject(found->second);
+    const auto file = safetensors::read(path);
+    require(file.metadata.contains("graph"),
+            "it holds weights without a network: load them into their module in Python, "
+            "and call amc.export()");
+    return from_safetensors(file);
+}
+
 } // namespace
+
+network assemble(const std::string& layers,
+                 int frame_length,
+                 array_map weights,
+                 const std::shared_ptr<const script>& program)
+{
+    network out{ graph_from_json(layers, frame_length, program) };
+    if (const layer* scripted = out.graph.scripted())
+        for (const auto& [name, stored] : program->parameters())
+            weights.try_emplace(scripted->name + name, stored);
+    for (const auto& spec : out.graph.weights())
+        out.weights.insert(weights.extract(spec.name));
+    return out;
+}
 
 safetensors to_safetensors(const network& saved)
 {
     saved.validate();
-    json layers = json::array();
-    for (node index = 1; index <= saved.graph.last(); ++index)
-        layers.push_back(layer_to_json(saved.graph[index]));
     return { saved.weights,
              { { "format", format_name },
                { "format_version", std::to_string(format_version) },
-               { "graph", layers.dump() },
+               { "graph", graph_to_json(saved.graph) },
                { "labels", json(saved.labels).dump() },
                { "frame_length", std::to_string(saved.graph.frame_length()) },
                { "normalisation", json(saved.normalisation).dump() },
@@ -98,7 +110,8 @@ safetensors to_safetensors(const network& saved)
                { "notes", json(saved.notes).dump() } } };
 }
 
-network from_safetensors(const safetensors& file)
+network from_safetensors(const safetensors& file,
+                         const std::shared_ptr<const script>& program)
 {
     const auto entry = [&](const char* key) -> const std::string& {
         require(file.metadata.contains(key), "its metadata has no '", key, "'");
@@ -110,13 +123,8 @@ network from_safetensors(const safetensors& file)
     require(parsed("format_version") == format_version, "it has format version ",
             entry("format_version"), ", and this gr-amc reads version ", format_version,
             " only, so upgrade gr-amc");
-    network out;
-    out.graph = graph(parsed("frame_length").get<int>());
-    for (const json& stored : parsed("graph"))
-        out.graph.add(layer_from_json(stored));
-    for (const auto& spec : out.graph.weights())
-        if (const auto found = file.arrays.find(spec.name); found != file.arrays.end())
-            out.weights.insert(*found);
+    network out =
+        assemble(entry("graph"), parsed("frame_length").get<int>(), file.arrays, program);
     parsed("labels").get_to(out.labels);
     parsed("normalisation").get_to(out.normalisation);
     parsed("level").get_to(out.level);
@@ -149,17 +157,34 @@ network load_network(const std::string& model)
     require(std::filesystem::is_regular_file(path), "no model '", name,
             "': give the path of a model file, or one of ", listed(shipped));
     try {
-        return from_safetensors(safetensors::read(path));
+        return read_model(path);
     } catch (const std::exception& error) {
-        reject("cannot load the model ", path.string(), ": ", error.what(),
-               ". Copy it again, or make a model file with 'gr_amc train' or 'gr_amc "
-               "import'");
+        reject("cannot load the model ", path.string(), ": ", error.what());
     }
+}
+
+void require_suffix(const network& saved, const std::filesystem::path& path)
+{
+    const auto scripts = std::ranges::count(saved.graph.layers(), kind::script, &layer::kind);
+    require(scripts <= 1, "a model file holds at most one TorchScript module");
+    const std::string type = suffix_of(path);
+    if (scripts == 1)
+        require(type == script_suffix, "this model is TorchScript, so ", path.string(),
+                " needs the suffix ", script_suffix);
+    else
+        require(type != script_suffix && !foreign_suffixes().contains(type),
+                "the suffix of ", path.string(), " stands for another format: use ", suffix);
 }
 
 void save_network(const network& saved, const std::filesystem::path& path)
 {
-    to_safetensors(saved).write(path);
+    require_suffix(saved, path);
+    const safetensors file = to_safetensors(saved);
+    if (const layer* l = saved.graph.scripted())
+        write_whole(path,
+                    l->program->save(file.arrays, l->name, json(file.metadata).dump()));
+    else
+        file.write(path);
 }
 
 } // namespace gr::amc

@@ -10,10 +10,20 @@ constexpr auto default_model = "radioml";
 //! Reads a shipped model by name, or a model file by path. Empty means the default.
 network load_network(const std::string& model);
 
+//! Fails unless the path's suffix suits the network: .pt for TorchScript, and only for it.
+void require_suffix(const network& saved, const std::filesystem::path& path);
 void save_network(const network& saved, const std::filesystem::path& path);
 
 safetensors to_safetensors(const network& saved);
-network from_safetensors(const safetensors& file);
+//! \param program what a TorchScript layer runs, since safetensors hold no code
+network from_safetensors(const safetensors& file,
+                         const std::shared_ptr<const script>& program = {});
+
+//! A network with unchecked weights and no labels, from the layers of docs/formats.md.
+network assemble(const std::string& layers,
+                 int frame_length,
+                 array_map weights,
+                 const std::shared_ptr<const script>& program);
 
 std::vector<std::string> shipped_models();
 

@@ -36,6 +36,10 @@ void network::validate() const
     require(std::isfinite(normalisation.mean) && std::isnormal(normalisation.deviation) &&
                 normalisation.deviation > 0,
             "its normalisation needs a finite mean and a positive deviation");
+    require(!normalisation.by_rms || !normalisation.by_peak,
+            "it cannot be normalised both by RMS and by peak");
+    require(std::isfinite(samples_per_symbol) && samples_per_symbol >= 0,
+            "its samples_per_symbol must be positive, or 0 if unknown");
     require(std::isnormal(level) && level > 0, "its level must be positive");
     for (const auto& spec : graph.weights()) {
         const auto found = weights.find(spec.name);
@@ -59,8 +63,9 @@ array_map initial_weights(const graph& layers, uint64_t seed)
                                 static_cast<double>(specs[0].shape[0]);
             const double bound = 1 / std::sqrt(fan_in);
             const auto draw = [&, &name = name]() -> double {
-                if (layers[index].kind == kind::batch_norm)
-                    return name.ends_with(".weight") || name.ends_with(".running_var")
+                if (layers[index].kind != kind::conv)
+                    return name.ends_with(".weight") || name.ends_with(".running_var") ||
+                                   name.ends_with(".scale")
                                ? 1
                                : 0;
                 if (name.ends_with(".alpha"))

@@ -11,6 +11,7 @@ struct normalisation {
     bool by_rms = false;  //!< first divide the frame by its own RMS
     double mean = 0;      //!< then subtract this from I and Q
     double deviation = 1; //!< and divide by this
+    bool by_peak = false; //!< like by_rms, with the largest magnitude of a sample
 
     bool operator==(const normalisation&) const = default;
 };

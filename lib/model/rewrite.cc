@@ -48,6 +48,8 @@ channel_affine as_affine(const layer& norm, const array_map& weights)
     const auto part = [&](const char* name) -> const std::vector<float>& {
         return weights.at(norm.name + name).values;
     };
+    if (norm.kind == kind::affine)
+        return { part(".scale"), part(".shift") };
     channel_affine out{ part(".weight"), part(".bias") };
     const auto &mean = part(".running_mean"), &variance = part(".running_var");
     for (size_t c = 0; c < out.scale.size(); ++c) {
@@ -83,7 +85,8 @@ network simplify(const network& net)
             drop_idle_rows(l, out.graph[l.inputs[0]].shape.height,
                            out.weights.at(name + ".weight"));
             const auto& next = readers[index];
-            if (next.size() == 1 && net.graph[next[0]].kind == kind::batch_norm) {
+            if (next.size() == 1 && (net.graph[next[0]].kind == kind::batch_norm ||
+                                     net.graph[next[0]].kind == kind::affine)) {
                 fold(as_affine(net.graph[next[0]], net.weights), l, out.weights);
                 folded[next[0]] = true;
             }

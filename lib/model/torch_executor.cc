@@ -15,7 +15,8 @@ namespace {
 //! As many frames as keep the activations in a CPU's cache, or fill a GPU.
 int64_t chunk_size(const graph& layers, at::Device device)
 {
-    int64_t widest = 1;
+    // TorchScript does not show its activations, so take them to have 32 channels.
+    int64_t widest = layers.scripted() != nullptr ? 32 * layers.frame_length() : 1;
     for (const layer& l : layers.layers())
         widest = std::max(widest, l.shape.size());
     const int64_t room = device.is_cuda() ? 1 << 26 : 1 << 19;
@@ -96,9 +97,13 @@ torch_executor::differentiate(const Tensor& frames, const Tensor& classes, loss 
         for (int64_t i = 0; i < chosen; ++i) {
             interrupt_point();
             const Tensor seed = slope(z.detach(), aims.narrow(1, i, 1), which) * lift;
+            Tensor place = out.input.narrow(0, first, count).select(1, i);
+            if (!z.requires_grad()) { // a module that quantises its input
+                place.zero_();
+                continue;
+            }
             const Tensor g =
                 torch::autograd::grad({ z }, { x }, { seed }, i + 1 < chosen)[0];
-            Tensor place = out.input.narrow(0, first, count).select(1, i);
             at::div_out(place, g.narrow(0, 0, count), lift);
         }
     }

@@ -49,7 +49,10 @@ def read_checkpoint(path: Path, network: str | None = None) -> Network:
     if network is None:
         network = next((n for n in network_names() if not _misfit(Network(n), weights)), None)
         if network is None:
-            raise ValueError(f"{path} fits none of the networks {', '.join(network_names())}")
+            raise ValueError(
+                f"{path} fits none of the networks {', '.join(network_names())}. If it is your "
+                "own state_dict, load it into its module in Python, and call amc.export()"
+            )
     result = Network(network)
     if reason := _misfit(result, weights):
         raise ValueError(f"{path} is not a checkpoint of {network}: {reason}")

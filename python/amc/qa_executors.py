@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The tuned executor against the LibTorch one, on random graphs."""
 
+import json
 import os
 from unittest import mock
 
@@ -16,7 +17,8 @@ class RandomGraph:
         self.random = np.random.default_rng(seed)
         self.length = int(self.random.integers(8, 150))
         self.layers, self.weights, self.shapes = [], {}, [(2, 1, self.length)]
-        x = self.add("reshape", [0], (1, 2, self.length)) if seed % 2 else 0
+        x = self.add("polar", [0], self.shapes[0], phase_scale=0.3) if seed % 11 == 0 else 0
+        x = self.add("reshape", [x], (1, 2, self.length)) if seed % 2 else x
         steps = (
             self.conv,
             self.conv,
@@ -26,13 +28,18 @@ class RandomGraph:
             self.pad,
             self.residual,
             self.branches,
+            self.affine,
+            self.product,
+            self.gather,
         )
         for _ in range(self.random.integers(2, 9)):
             x = self.random.choice(steps)(x)
         heads = [self.head(x) for _ in range(1 + (seed % 5 == 0))]
         if len(heads) > 1:
             self.add("mixture", heads, (3, 1, 1), shares=[0.3, 0.7])
-        normalisation = f'{{"by_rms": {str(seed % 3 == 0).lower()}, "mean": 0.1, "deviation": 1.5}}'
+        normalisation = json.dumps(
+            {"by_rms": seed % 3 == 0, "by_peak": seed % 6 == 1, "mean": 0.1, "deviation": 1.5}
+        )
         self.path = write_model(
             self.layers, self.weights, list("abc"), self.length, normalisation=normalisation
         )
@@ -95,25 +102,37 @@ class RandomGraph:
             self.weights[f"{name}.{part}"] = self.random.uniform(low, 1, self.shapes[x][0])
         return self.add("batch_norm", [x], self.shapes[x], name=name)
 
+    def affine(self, x):
+        name = f"a{len(self.layers)}"
+        for part in ("scale", "shift"):
+            self.weights[f"{name}.{part}"] = self.random.uniform(-1, 1, self.shapes[x][0])
+        return self.add("affine", [x], self.shapes[x], name=name)
+
     def activation(self, x):
-        return self.add(
-            "activation",
-            [x],
-            self.shapes[x],
-            function=self.random.choice(["relu", "selu", "hard_tanh"]),
-        )
+        functions = "relu relu selu hard_tanh leaky_relu elu sigmoid tanh erf".split()
+        options = {"function": self.random.choice(functions), "slope": 0.3, "limits": [-0.5, 2]}
+        return self.add("activation", [x], self.shapes[x], **options)
+
+    def product(self, x):
+        gate = self.add("mean", [x], (self.shapes[x][0], 1, 1)) if self.pick(0, 1) else x
+        return self.add("multiply", [x, self.activation(gate)], self.shapes[x])
+
+    def gather(self, x):
+        shape = self.pick(1, 20), self.pick(1, 2), self.pick(4, 40)
+        places = self.random.integers(-1, np.prod(self.shapes[x]), np.prod(shape))
+        return self.add("gather", [x], shape, places=places.tolist())
 
     def pool(self, x):
         channels, height, width = self.shapes[x]
         kernel = [self.pick(1, min(2, height)), self.pick(1, min(4, width))]
-        top, left = (self.pick(0, k // 2) for k in kernel)
+        padding = [self.pick(0, k - 1) for k in kernel for _ in range(2)]
         return self.window(
             self.random.choice(["max_pool", "mean_pool"]),
             x,
             channels,
             kernel,
             [1, self.pick(1, 3)],
-            [top, top, left, left],
+            padding,
         )
 
     def pad(self, x):
@@ -154,7 +173,7 @@ class RandomGraph:
 
 class Tuned(gr_unittest.TestCase):
     def test_random_graphs_match_libtorch(self):
-        for seed in range(200):
+        for seed in range(300):
             graph = RandomGraph(seed)
             with (
                 self.subTest(seed),

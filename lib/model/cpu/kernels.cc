@@ -1,27 +1,11 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 //
 // Compiled once for each instruction set, with AMC_KERNELS as its name.
+#include "model/cpu/pointwise_kernel.h"
 #include "model/cpu/winograd_kernel.h"
 
 namespace gr::amc::cpu {
 namespace {
-
-//! Calls visit(y, offset) for each vector of a tensor.
-void each_vector(const view& of, auto visit)
-{
-    const ptrdiff_t length = ptrdiff_t{ of.shape.width } * of.pixel;
-    for (int y = 0; y < of.shape.height; ++y)
-        for (ptrdiff_t at = 0; at < length; at += lanes)
-            visit(y, at);
-}
-
-//! Calls visit(y, x) for each place of a tensor.
-void each_place(const view& of, auto visit)
-{
-    for (int y = 0; y < of.shape.height; ++y)
-        for (int x = 0; x < of.shape.width; ++x)
-            visit(y, x);
-}
 
 void to_pairs(const view in, const view out)
 {
@@ -193,7 +177,7 @@ void sign_back(const view in, const view out, const view primal)
               [&](int y, int x, int c) {
                   const vec z = centred(y, x, c) * gain;
                   const vec slope =
-                      load(in.at(y, x) + c) * larger(vec{}, 1.41421356F - larger(z, -z));
+                      load(in.at(y, x) + c) * larger(vec{}, 1.41421356F - magnitude(z));
                   store(out.at(y, x) + c, slope);
                   return slope;
               }) /
@@ -236,6 +220,11 @@ void run_step(const step& s, const view* views)
     case op::sign:
         return back ? sign_back(views[s.in], views[s.out], views[s.primal])
                     : sign(views[s.in], views[s.out]);
+    case op::activate:
+        return activate(s, views);
+    case op::multiply:
+        return multiply(views[back ? s.in : s.parts[0]],
+                        views[s.parts[back ? 1 - s.part : 1]], views[s.out]);
     default:
         return run_scalar(s, views);
     }

@@ -4,6 +4,7 @@
 // memory. Additions and clamps join the linear step before them, in both directions.
 #include "model/cpu/program.h"
 
+#include "base/error.h"
 #include "model/cpu/linear.h"
 #include "model/rewrite.h"
 
@@ -59,6 +60,25 @@ linear_map box(extent kernel, extent stride, borders padding, float gain)
 {
     return { kernel, stride, padding, true,
              [gain](int o, int i, int, int) { return o == i ? gain : 0; } };
+}
+
+std::vector<move>
+moves(const std::vector<int>& places, const tensor_layout& in, const tensor_layout& out)
+{
+    const auto locate = [](const tensor_layout& t, int place) {
+        const int line = place / t.shape.width;
+        return std::pair{ line % t.shape.height,
+                          place % t.shape.width * t.pixel + line / t.shape.height };
+    };
+    std::vector<move> all;
+    for (int i = 0; i < std::ssize(places); ++i)
+        if (places[i] >= 0) {
+            const auto [from_row, from] = locate(in, places[i]);
+            const auto [to_row, to] = locate(out, i);
+            all.push_back({ from_row, from, to_row, to });
+        }
+    std::ranges::sort(all, {}, [](const move& m) { return std::pair{ m.to_row, m.to }; });
+    return all;
 }
 
 class forward_compiler
@@ -150,6 +170,14 @@ private:
         return sum;
     }
 
+    //! A step that takes any layout, and so can leave samples packed.
+    tensor rearrange(const layer& l, step wiring)
+    {
+        wiring.in = d_values[l.inputs[0]];
+        const bool packed = d_out.tensors[wiring.in].packed && l.shape.area() > 1;
+        return emit(l.shape, std::move(wiring), {}, packed);
+    }
+
     tensor translate(const layer& l)
     {
         const node input = l.inputs[0];
@@ -158,19 +186,28 @@ private:
         };
         switch (l.kind) {
         case kind::reshape:
-            return emit(l.shape, { op::reshape, d_values[input] }, {},
-                        d_out.tensors[d_values[input]].packed && l.shape.area() > 1);
+            return rearrange(l, { op::reshape });
+        case kind::polar:
+            return rearrange(l, { .op = op::polar, .layer = l });
+        case kind::gather: {
+            const tensor out = rearrange(l, { op::gather });
+            stages.back().wiring.moves =
+                moves(l.places, d_out.tensors[d_values[input]], d_out.tensors[out]);
+            return out;
+        }
         case kind::conv:
             return emit(l.shape, { .in = d_values[input] },
                         convolution(l, d_net.graph[input], d_net.weights));
         case kind::batch_norm:
+        case kind::affine:
             return normalise(l);
         case kind::activation: {
-            if (l.function == activation::selu)
-                return plain(op::selu);
+            const bool relu = l.function == activation::relu;
+            if (!relu && l.function != activation::hard_tanh)
+                return plain(op::activate);
             step& fused = open_stage(input).wiring;
-            fused.low = l.function == activation::relu ? 0 : -1;
-            fused.high = l.function == activation::relu ? INFINITY : 1;
+            fused.low = relu ? 0 : l.limits[0];
+            fused.high = relu ? INFINITY : l.limits[1];
             return fused.out;
         }
         case kind::mean_pool:
@@ -190,13 +227,18 @@ private:
         case kind::deviation:
             return plain(op::deviation);
         case kind::concat:
+        case kind::multiply:
         case kind::mixture: {
-            step joined{ .op = l.kind == kind::concat ? op::concat : op::mixture,
+            step joined{ .op = l.kind == kind::concat     ? op::concat
+                               : l.kind == kind::multiply ? op::multiply
+                                                          : op::mixture,
                          .layer = l };
             for (const node part : l.inputs)
                 joined.parts.push_back(padded(part));
             return emit(l.shape, joined);
         }
+        case kind::script:
+            reject("the tuned executor cannot run TorchScript");
         case kind::input:
         case kind::dropout:
             break;

@@ -60,18 +60,37 @@ void concat(const step& s, const view* views)
     }
 }
 
-void selu(const step& s, const view* views)
+void gather(const step& s, const view& in, const view& out)
 {
-    constexpr float scale = 1.0507009873554805F, depth = scale * 1.6732632423543772F;
-    const view &in = views[s.in], &out = views[s.out];
     for (int y = 0; y < out.shape.height; ++y)
-        for (int i = 0; i < out.shape.width * out.pixel; ++i) {
-            const float x = in.at(y, 0)[i];
-            if (s.result == none) {
-                out.at(y, 0)[i] = x > 0 ? scale * x : depth * std::expm1(x);
+        std::fill(out.at(y, 0), out.at(y, out.shape.width), 0.F);
+    if (s.result == none)
+        for (const move& m : s.moves)
+            out.at(m.to_row, 0)[m.to] = in.at(m.from_row, 0)[m.from];
+    else
+        for (const move& m : s.moves)
+            out.at(m.from_row, 0)[m.from] += in.at(m.to_row, 0)[m.to];
+}
+
+void polar(const step& s, const view* views)
+{
+    const view &in = views[s.in], &out = views[s.out];
+    const view& samples = s.result == none ? in : views[s.primal];
+    const auto turn = static_cast<float>(s.layer.phase_scale);
+    clear_idle(out);
+    for (int y = 0; y < out.shape.height; ++y)
+        for (int x = 0; x < out.shape.width; ++x) {
+            const float i = samples.at(y, x)[0], q = samples.at(y, x)[1];
+            const float size = std::hypot(i, q), *const from = in.at(y, x);
+            float* const to = out.at(y, x);
+            if (size == 0) {
+                to[0] = to[1] = 0;
+            } else if (s.result == none) {
+                to[0] = size, to[1] = turn * std::atan2(q, i);
             } else {
-                const float value = views[s.result].at(y, 0)[i];
-                out.at(y, 0)[i] = x * (value > 0 ? scale : value + depth);
+                const float along = from[0], across = turn * from[1] / size;
+                to[0] = (along * i - across * q) / size;
+                to[1] = (along * q + across * i) / size;
             }
         }
 }
@@ -127,8 +146,10 @@ void run_scalar(const step& s, const view* views)
         reshape(views[s.in], views[s.out]);
     else if (s.op == op::concat)
         concat(s, views);
-    else if (s.op == op::selu)
-        selu(s, views);
+    else if (s.op == op::gather)
+        gather(s, views[s.in], views[s.out]);
+    else if (s.op == op::polar)
+        polar(s, views);
     else
         mixture(s, views);
 }

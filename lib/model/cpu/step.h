@@ -33,10 +33,13 @@ enum class op : uint8_t {
     mean,
     deviation,
     sign,
+    activate,
+    multiply,
     // In scalar_steps.cc:
     reshape,
     concat,
-    selu,
+    gather,
+    polar,
     mixture,
 };
 
@@ -52,6 +55,11 @@ struct sweep {
 
 struct row_tap {
     int input_row, kernel_row;
+};
+
+//! A value's row and its offset there, in a gather's input and in its output.
+struct move {
+    int from_row, from, to_row, to;
 };
 
 struct step {
@@ -72,8 +80,10 @@ struct step {
 
     // The other ops.
     amc::layer layer;
-    std::vector<tensor> parts; //!< the inputs of concat and mixture
+    std::vector<tensor> parts; //!< the inputs of concat, multiply and mixture
     int part = 0;              //!< backward: the one whose gradient this is
+
+    std::vector<move> moves;   //!< gather
 
     // A backward step reads the gradient of a forward step's `result` from `in`, and
     // writes that of its input, `primal`, to `out`.

@@ -25,6 +25,9 @@ using stored_vec = float __attribute__((vector_size(4 * lanes), aligned(4), may_
 inline vec load(const float* from) { return *reinterpret_cast<const stored_vec*>(from); }
 inline void store(float* to, vec value) { *reinterpret_cast<stored_vec*>(to) = value; }
 
+//! Adding this rounds a small number to an integer, which ends up in the lowest bits.
+constexpr float no_fraction = 0x1.8p23F;
+
 //! Subtracting zero keeps every bit, which adding it would not.
 inline vec splat(float value) { return value - vec{}; }
 
@@ -38,6 +41,23 @@ inline double sum_of(vec value)
     for (int i = 0; i < lanes; ++i)
         sum += value[i];
     return sum;
+}
+
+//! Calls visit(y, offset) for each vector of a tensor.
+void each_vector(const view& of, auto visit)
+{
+    const ptrdiff_t length = ptrdiff_t{ of.shape.width } * of.pixel;
+    for (int y = 0; y < of.shape.height; ++y)
+        for (ptrdiff_t at = 0; at < length; at += lanes)
+            visit(y, at);
+}
+
+//! Calls visit(y, x) for each place of a tensor.
+void each_place(const view& of, auto visit)
+{
+    for (int y = 0; y < of.shape.height; ++y)
+        for (int x = 0; x < of.shape.width; ++x)
+            visit(y, x);
 }
 
 #ifdef __AVX512BF16__

@@ -44,7 +44,6 @@ void from_points(const strip s, const float* m, ptrdiff_t step, ptrdiff_t apart,
             { load(m + 5 * apart) + a * a * a * odd_a + b * b * b * odd_b }
         };
         if constexpr (Whole) {
-            constexpr float no_fraction = 0x1.8p23F;
 #pragma GCC unroll 4
             for (auto& sum : y)
                 sum[0] = sum[0] + no_fraction - no_fraction;

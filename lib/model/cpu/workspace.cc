@@ -101,6 +101,21 @@ AMC_SIMD_CLONES double dot(const float* a, const float* b, int count)
     return sum;
 }
 
+double power_of(const float* sample)
+{
+    const double i = sample[0], q = sample[1];
+    return i * i + q * q;
+}
+
+ptrdiff_t largest_sample(const float* frame, int count)
+{
+    ptrdiff_t found = 0;
+    for (ptrdiff_t i = 2; i < count; i += 2)
+        if (power_of(frame + i) > power_of(frame + found))
+            found = i;
+    return found;
+}
+
 //! out = gain a + weight b + shift
 AMC_SIMD_CLONES void blend(const float* a,
                            float gain,
@@ -140,9 +155,13 @@ std::span<const float> workspace::forward(const float* frame)
         std::ranges::fill(logits, NAN);
         return logits;
     }
-    const double rms = std::max<double>(std::sqrt(d_power / input.shape.width),
-                                        std::numeric_limits<float>::min());
-    d_gain = 1 / ((d_how.by_rms ? rms : 1) * d_how.deviation);
+    double level = d_how.by_rms ? std::sqrt(d_power / input.shape.width) : 1;
+    if (d_how.by_peak) {
+        d_peak = largest_sample(frame, count);
+        level = std::sqrt(power_of(frame + d_peak));
+    }
+    d_gain = 1 / (std::max<double>(level, std::numeric_limits<float>::min()) *
+                  d_how.deviation);
     blend(frame, static_cast<float>(d_gain), frame, 0,
           static_cast<float>(-d_how.mean / d_how.deviation), input.data, count);
     d_code.kernels->run(d_code.forward, d_views.data());
@@ -168,6 +187,11 @@ void workspace::backward(float* frame_gradient)
     const double along = d_how.by_rms ? dot(gradient.data, d_frame, count) / d_power : 0;
     blend(gradient.data, 1, d_frame, static_cast<float>(-along), 0, frame_gradient,
           count);
+    if (d_how.by_peak) {
+        const double pull = dot(gradient.data, d_frame, count) / power_of(d_frame + d_peak);
+        for (const ptrdiff_t i : { d_peak, d_peak + 1 })
+            frame_gradient[i] -= static_cast<float>(pull * d_frame[i]);
+    }
     blend(frame_gradient, static_cast<float>(d_gain), frame_gradient, 0, 0,
           frame_gradient, count);
 }

@@ -33,6 +33,7 @@ private:
 
     const float* d_frame = nullptr;
     double d_power = 0, d_gain = 0;
+    ptrdiff_t d_peak = 0; //!< where the largest sample's I is, if the network needs that
 };
 
 } // namespace gr::amc::cpu

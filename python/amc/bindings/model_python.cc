@@ -3,6 +3,7 @@
 #include "model/cpu/kernels.h"
 #include "model/model_file.h"
 #include "model/networks.h"
+#include "model/script.h"
 #include "options.h"
 #include "signal/radioml.h"
 
@@ -70,9 +71,25 @@ void bind_network(py::module& m)
         .def_static(
             "load",
             [](const py::object& source) { return load_network(as_path(source)); })
+        .def_static(
+            "assemble",
+            [](const std::string& layers, int frame_length,
+               const std::map<std::string, input_array<float>>& weights,
+               const std::string& archive) {
+                array_map arrays;
+                for (const auto& [name, w] : weights)
+                    arrays[name] = { { w.shape(), w.shape() + w.ndim() },
+                                     { w.data(), w.data() + w.size() } };
+                return assemble(layers, frame_length, std::move(arrays),
+                                archive.empty() ? nullptr
+                                                : std::make_shared<script>(archive));
+            },
+            py::arg("layers"), py::arg("frame_length"), py::arg("weights"),
+            py::arg("archive") = py::bytes())
         .def("save", [](const network& self,
                         const py::object& path) { save_network(self, as_path(path)); })
-        .def_readonly("labels", &network::labels)
+        .def_readwrite("labels", &network::labels)
+        .def_readwrite("samples_per_symbol", &network::samples_per_symbol)
         .def_readwrite("notes", &network::notes)
         .def_readwrite("level", &network::level)
         .def(
@@ -90,9 +107,11 @@ void bind_network(py::module& m)
                                    return out;
                                })
         .def("standardise",
-             [](network& self, double mean, double deviation) {
-                 self.normalisation = { .mean = mean, .deviation = deviation };
-             })
+             [](network& self, double mean, double deviation, bool by_rms, bool by_peak) {
+                 self.normalisation = { by_rms, mean, deviation, by_peak };
+             },
+             py::arg("mean"), py::arg("deviation"), py::arg("by_rms") = false,
+             py::arg("by_peak") = false)
         .def("get",
              [](const network& self, const std::string& name) {
                  const array& stored = self.weights.at(name);

@@ -1,37 +1,100 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Convert a checkpoint of one of the paper's networks to a model file.
+"""Convert an ONNX CNN, a TorchScript module or one of the paper's checkpoints to a model file.
 
+    gr_amc import model.onnx --labels BPSK QPSK 8PSK --normalize rms
+    gr_amc import traced.pt --labels BPSK QPSK 8PSK --layout B12N --output mine.safetensors
     gr_amc import RMLRESNET.pth --network rmlresnet --output rml.safetensors
 
-No code in the checkpoint is run. The model takes frames at RadioML's own scale.
+TorchScript is a program, and is run; it must have the suffix .pt. No code in an ONNX file or
+a checkpoint is run. For any other PyTorch module, call amc.export(): see docs/models.md.
 """
 
 import argparse
+import dataclasses
+import warnings
+import zipfile
 from pathlib import Path
 from typing import Any
 
-from ..amc_python import network_names
+from ..amc_python import Network, network_names
 from ..checkpoints import import_checkpoint
+from ..convert.recipe import LAYOUTS, NORMALISATIONS, Recipe
+from ..exporting import convert_module, import_onnx
 from ..files import require_free
-from .arguments import add_overwrite
+from .arguments import add_overwrite, count
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("checkpoint", type=Path, help="a .pth file")
+    parser.add_argument("source", type=Path, help="a .onnx, .pt or .pth file")
     parser.add_argument(
+        "--output", type=Path, help="the model file (default: the source's name, as .safetensors)"
+    )
+    add_overwrite(parser)
+    add = parser.add_argument_group("for ONNX and TorchScript").add_argument
+    add("--labels", nargs="+", help="the classes, in the order of the network's outputs")
+    add("--layout", choices=LAYOUTS, help="of the input, for B frames of N samples")
+    add("--frame-length", type=count, help="N, if the file leaves it open")
+    add("--normalize", choices=NORMALISATIONS, help="first divide each frame by this")
+    add("--scale", type=float, help="then multiply it by this")
+    add("--amplitude-phase", action="store_const", const=True, help="in place of I and Q")
+    add("--phase-scale", type=float, help="multiplies the phase, which is in radians")
+    add("--samples-per-symbol", type=float, help="of the frames that it learnt from")
+    add("--level", type=float, help="the RMS of the frames that it learnt from")
+    parser.add_argument_group("for a checkpoint").add_argument(
         "--network", choices=network_names(), help="otherwise it is found from the weights"
     )
-    parser.add_argument("--output", type=Path, required=True, help="the model file to write")
-    add_overwrite(parser)
+
+
+def _is_torchscript(path: Path) -> bool:
+    if path.suffix.lower() != ".pt" or not zipfile.is_zipfile(path):
+        return False
+    with zipfile.ZipFile(path) as archive:
+        return any(name.endswith("/constants.pkl") for name in archive.namelist())
+
+
+def _convert(args: argparse.Namespace, output: Path) -> Path:
+    source, suffix = args.source, args.source.suffix.lower()
+    given = {field.name: getattr(args, field.name) for field in dataclasses.fields(Recipe)}
+    options = {name: value for name, value in given.items() if value is not None}
+    typed = [part.strip() for word in options.pop("labels", []) for part in word.split(",")]
+    labels = list(filter(None, typed))
+    if suffix in (".keras", ".h5", ".hdf5"):
+        raise ValueError(f"{source}: export it from Keras first, with format='onnx'")
+    if suffix == ".onnx":
+        return import_onnx(source, output, labels, overwrite=args.overwrite, **options)
+    if _is_torchscript(source):
+        import torch
+
+        if not labels:
+            raise ValueError("give --labels: the classes, in the order of the module's outputs")
+        module = torch.jit.load(source, map_location="cpu")
+        network, output = convert_module(module, output, Recipe(labels, **options))
+        require_free(output, args.overwrite, source)
+        network.save(output)
+        return output
+    if options or labels:
+        raise ValueError(
+            f"{source} is neither ONNX nor TorchScript. If it is your own state_dict, load it "
+            "into its module in Python, and call amc.export()"
+        )
+    import_checkpoint(source, output, args.network)
+    return output
 
 
 def run(args: argparse.Namespace) -> dict[str, Any]:
-    require_free(args.output, args.overwrite, args.checkpoint)
+    output = args.output or args.source.with_suffix(".safetensors")
+    require_free(output, args.overwrite, args.source)
+    with warnings.catch_warnings(record=True) as caught:
+        output = _convert(args, output)
+    network = Network.load(output.absolute())
     return {
-        "network": import_checkpoint(args.checkpoint, args.output, args.network),
-        "output": str(args.output),
+        "network": network.notes.get("network", args.source.name),
+        "output": str(output),
+        "labels": network.labels,
+        "warnings": [str(w.message) for w in caught if w.category is UserWarning],
     }
 
 
 def show(result: dict[str, Any]) -> str:
-    return f"wrote {result['network']} to {result['output']}"
+    lines = [f"Warning: {warning}" for warning in result["warnings"]]
+    return "\n".join([*lines, f"wrote {result['network']} to {result['output']}"])

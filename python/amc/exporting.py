@@ -1,0 +1,75 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Makes model files from users' networks. PyTorch and ONNX are imported only when needed."""
+
+import os
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from .amc_python import Network
+from .convert.recipe import Recipe
+
+AnyPath = str | os.PathLike[str]
+
+
+def _save(network: Network, path: Path, overwrite: bool) -> Path:
+    if path.exists() and not overwrite:
+        try:
+            Network.load(path.absolute())
+        except ValueError:
+            raise FileExistsError(
+                f"{path} exists, and is not a gr-amc model: give another name, or overwrite=True"
+            ) from None
+    network.save(path)
+    return path
+
+
+def convert_module(module: Any, path: Path, recipe: Recipe) -> tuple[Network, Path]:
+    """The network, and the path with the suffix that it needs."""
+    from .convert.from_torch import SCRIPT, convert
+
+    only_script = path.suffix.lower() == SCRIPT
+    network, suffix, reason = convert(module, recipe, only_script)
+    if not only_script and suffix == SCRIPT:
+        path = path.with_name(path.name.removesuffix(".safetensors") + suffix)
+        warnings.warn(f"the model is TorchScript, which is slower, since {reason}", stacklevel=3)
+    return network, path
+
+
+def export(
+    module: Any,
+    path: AnyPath,
+    labels: Sequence[str],
+    layout: str = "B2N",
+    *,
+    overwrite: bool = False,
+    **options: Any,
+) -> Path:
+    """Writes a PyTorch module as a model file that gives the same logits, and returns its path.
+
+    A CNN becomes a layer graph, which is fastest. Any other module becomes TorchScript, and
+    its path gets the suffix .pt. Give that suffix yourself to get TorchScript for any module.
+    An earlier model file is replaced; another file is not, without `overwrite`.
+
+    labels: the classes, in the order of the module's outputs
+    layout: B2N, BN2, B12N, B1N2, B2N1, BN21 or B21N, for B frames of N samples
+    frame_length: N; by default 1024, or else the one common length that the module takes
+    normalize: "rms" or "peak" first divides each frame by its RMS or its largest magnitude
+    scale: then each frame is multiplied by this
+    amplitude_phase: then I and Q become amplitude, and phase in radians times `phase_scale`
+    samples_per_symbol, level: the oversampling and the RMS of the frames that it learnt from
+    """
+    return _save(*convert_module(module, Path(path), Recipe(labels, layout, **options)), overwrite)
+
+
+def import_onnx(
+    source: AnyPath, path: AnyPath, labels: Sequence[str] = (), *, overwrite: bool = False, **options: Any
+) -> Path:
+    """Writes an ONNX CNN as a model file. The options are those of export().
+
+    The layout and the frame length are read from the file. Without labels, classes are numbered.
+    """
+    from .convert.onnx_file import read_onnx
+
+    return _save(read_onnx(source, Recipe(labels, **options)), Path(path), overwrite)
