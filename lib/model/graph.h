@@ -65,8 +65,8 @@ struct layer {
     amc::kind kind = kind::input;
     std::vector<node> inputs;
     std::string name; //!< of a layer with weights, which are called NAME.weight and so on
-    //! Given for input, reshape and gather, and the channels for conv and script. The rest
-    //! is derived.
+    //! Given for input, reshape and gather, and the channels for conv and script. The
+    //! rest is derived.
     amc::shape shape;
     extent kernel = { 1, 1 };
     extent stride = { 1, 1 };

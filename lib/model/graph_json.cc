@@ -13,8 +13,10 @@ using nlohmann::json;
 constexpr std::array kind_names = { "input",      "reshape", "conv",     "batch_norm",
                                     "activation", "sign",    "max_pool", "mean_pool",
                                     "pad",        "add",     "concat",   "mean",
-                                    "deviation",  "dropout", "mixture", "affine", "multiply", "gather", "polar", "script" };
-constexpr std::array activation_names = { "relu", "selu", "hard_tanh", "leaky_relu", "elu", "sigmoid", "tanh", "erf" };
+                                    "deviation",  "dropout", "mixture",  "affine",
+                                    "multiply",   "gather",  "polar",    "script" };
+constexpr std::array activation_names = { "relu", "selu",    "hard_tanh", "leaky_relu",
+                                          "elu",  "sigmoid", "tanh",      "erf" };
 
 //! Calls visit(key, member) for each member that is stored as it is.
 void plain_members(const auto& visit)

@@ -15,7 +15,8 @@
 
 namespace gr::amc {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(normalisation, by_rms, by_peak, mean, deviation)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(
+    normalisation, by_rms, by_peak, mean, deviation)
 
 namespace {
 
@@ -43,8 +44,9 @@ const std::map<std::string, const char*>& foreign_suffixes()
 {
     constexpr auto keras =
         "export it from Keras as ONNX, and convert that with 'gr_amc import'";
-    constexpr auto torch = "it is a PyTorch checkpoint: 'gr_amc import' converts those of "
-                           "the paper, and amc.export() in Python takes any module";
+    constexpr auto torch =
+        "it is a PyTorch checkpoint: 'gr_amc import' converts those of "
+        "the paper, and amc.export() in Python takes any module";
     static const std::map<std::string, const char*> advice = {
         { ".onnx", "convert it first, with 'gr_amc import'" },
         { ".keras", keras },
@@ -69,7 +71,8 @@ network read_model(const std::filesystem::path& path)
     const std::string type = suffix_of(path);
     if (type == script_suffix)
         return read_script(path);
-    if (const auto found = foreign_suffixes().find(type); found != foreign_suffixes().end())
+    if (const auto found = foreign_suffixes().find(type);
+        found != foreign_suffixes().end())
         reject(found->second);
     const auto file = safetensors::read(path);
     require(file.metadata.contains("graph"),
@@ -165,7 +168,8 @@ network load_network(const std::string& model)
 
 void require_suffix(const network& saved, const std::filesystem::path& path)
 {
-    const auto scripts = std::ranges::count(saved.graph.layers(), kind::script, &layer::kind);
+    const auto scripts =
+        std::ranges::count(saved.graph.layers(), kind::script, &layer::kind);
     require(scripts <= 1, "a model file holds at most one TorchScript module");
     const std::string type = suffix_of(path);
     if (scripts == 1)
@@ -173,7 +177,8 @@ void require_suffix(const network& saved, const std::filesystem::path& path)
                 " needs the suffix ", script_suffix);
     else
         require(type != script_suffix && !foreign_suffixes().contains(type),
-                "the suffix of ", path.string(), " stands for another format: use ", suffix);
+                "the suffix of ", path.string(), " stands for another format: use ",
+                suffix);
 }
 
 void save_network(const network& saved, const std::filesystem::path& path)

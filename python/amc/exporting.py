@@ -64,7 +64,12 @@ def export(
 
 
 def import_onnx(
-    source: AnyPath, path: AnyPath, labels: Sequence[str] = (), *, overwrite: bool = False, **options: Any
+    source: AnyPath,
+    path: AnyPath,
+    labels: Sequence[str] = (),
+    *,
+    overwrite: bool = False,
+    **options: Any,
 ) -> Path:
     """Writes an ONNX CNN as a model file. The options are those of export().
 

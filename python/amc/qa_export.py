@@ -80,7 +80,12 @@ class Outsiders(gr_unittest.TestCase):
     def test_every_attack_fools_torchscript(self):
         for build in SCRIPTS:
             path, frames, original = outsider(build)
-            for method, norm in (("bisection", "l2"), ("fgsm", "linf"), ("pgd", "l2"), ("cw", "l2")):
+            for method, norm in (
+                ("bisection", "l2"),
+                ("fgsm", "linf"),
+                ("pgd", "l2"),
+                ("cw", "l2"),
+            ):
                 with self.subTest(build.__name__, method=method):
                     options = {"steps": 20, "rounds": 1} if method == "cw" else {}
                     result = amc.attack(
@@ -199,7 +204,10 @@ class Habits(gr_unittest.TestCase):
         checkpoint = scratch("mine.pt")
         torch.save(Tiny().state_dict(), checkpoint)
         before = checkpoint.read_bytes()
-        with self.assertRaisesRegex(FileExistsError, "not a gr-amc model"), self.assertWarns(Warning):
+        with (
+            self.assertRaisesRegex(FileExistsError, "not a gr-amc model"),
+            self.assertWarns(Warning),
+        ):
             export(Branching(), checkpoint.with_suffix(".safetensors"), LABELS)
         self.assertEqual(checkpoint.read_bytes(), before)
 

@@ -26,6 +26,7 @@ torch.set_num_threads(1)
 def runtime(path, x):
     import onnxruntime
 
+    onnxruntime.set_default_logger_severity(3)
     session = onnxruntime.InferenceSession(path, providers=["CPUExecutionProvider"])
     return session.run(None, {session.get_inputs()[0].name: np.asarray(x)})[0]
 
@@ -81,24 +82,45 @@ class Windows(gr_unittest.TestCase):
             else:
                 window["pads"] = random.integers(0, np.tile(kernel, 2))
                 if op == "Conv":
-                    window["dilations"] = random.integers(1, 9 if len(image) == 2 else 3, kernel.shape)
+                    window["dilations"] = random.integers(
+                        1, 9 if len(image) == 2 else 3, kernel.shape
+                    )
                 else:
                     window["ceil_mode"] = seed % 2
             if op == "Conv":
                 window["group"] = groups = 1 + seed % 2
                 constants["w"] = random.normal(size=(6, image[0] // groups, *kernel)).astype("f")
             elif op == "AveragePool":
-                window["count_include_pad"] = seed // 2 % 2
+                # ONNX Runtime also counts what rounding up adds, which PyTorch and we do not.
+                window["count_include_pad"] = 0 if window.get("ceil_mode") else seed // 2 % 2
             nodes = [
                 helper.make_node("Reshape", ["x", "image"], ["a"]),
                 helper.make_node(op, ["a", "w"][: 1 + (op == "Conv")], ["b"], **window),
                 helper.make_node("Flatten", ["b"], ["y"]),
             ]
             with self.subTest(seed, op=op, **window):
-                path, frames = onnx_file(nodes, ["n", 60, 2], 19, **constants), gaussian(seed, 3, 60)
+                path, frames = (
+                    onnx_file(nodes, ["n", 60, 2], 19, **constants),
+                    gaussian(seed, 3, 60),
+                )
                 right = runtime(path, tensor(frames, "BN2"))
                 model = converted(path, labels=[str(i) for i in range(right.shape[1])])
                 np.testing.assert_allclose(model.logits(frames), right, atol=1e-4)
+
+
+class Operators(gr_unittest.TestCase):
+    def test_those_that_only_keras_writes(self):
+        nodes = [
+            helper.make_node("Erfc", ["x"], ["a"]),
+            helper.make_node("Max", ["low", "a"], ["b"]),
+            helper.make_node("Min", ["b", "high"], ["c"]),
+            helper.make_node("Sum", ["low", "c", "x"], ["d"]),
+            helper.make_node("Flatten", ["d"], ["y"]),
+        ]
+        path = onnx_file(nodes, [1, 8, 2], low=np.float32(0.5), high=np.float32(1.5))
+        x = tensor(frames := gaussian(1, 3, 8), "BN2").flatten(1)
+        found = converted(path, labels=list("abcdefghijklmnop")).logits(frames)
+        np.testing.assert_allclose(found, 0.5 + x.erfc().clip(0.5, 1.5) + x, atol=1e-5)
 
 
 class Step(nn.Module):
@@ -116,7 +138,7 @@ def random_step(random, channels, length):
     def conv(out=channels, kernel=3, **options):
         return nn.Conv1d(channels, out, kernel, **{"padding": "same", **options})
 
-    gain = torch.randn(channels, 1), torch.randn(length), torch.randn(channels, length)
+    gain = torch.randn([(channels, 1), (length,), (channels, length)][random.integers(3)])
     activations = (
         "ReLU ReLU6 LeakyReLU ELU SELU GELU SiLU Tanh Sigmoid Hardtanh Hardswish Hardsigmoid"
     )
@@ -132,6 +154,7 @@ def random_step(random, channels, length):
         lambda: nn.BatchNorm1d(channels),
         lambda: nn.MaxPool1d(2, ceil_mode=True),
         lambda: nn.AvgPool1d(3, 2, 1, count_include_pad=False),
+        lambda: nn.AvgPool1d(3, 2, 1, ceil_mode=True),
         lambda: nn.Linear(length, 12),
         lambda: Step(lambda x, c: x - 0.5 * c(x), conv()),
         lambda: Step(lambda x, c: (lambda y: 2 * y + torch.tanh(y + 1))(c(x)), conv()),
@@ -143,10 +166,12 @@ def random_step(random, channels, length):
         lambda: Step(lambda x, c: torch.cat([c(x), x[:, :, ::2]], 2), conv()),
         lambda: Step(lambda x, d: d(x.transpose(1, 2)).transpose(1, 2), nn.Linear(channels, 7)),
         lambda: Step(lambda x, c: c(x.unsqueeze(1)).sum(2), nn.Conv2d(1, 5, (2, 3), padding=1)),
-        lambda: Step(lambda x, c: c(x.mT.unsqueeze(1)).mean(3), nn.Conv2d(1, 5, 3, padding=1)),
+        lambda: Step(
+            lambda x, c: c(x.transpose(1, 2)[:, None]).mean(3), nn.Conv2d(1, 5, 3, padding=1)
+        ),
         lambda: Step(lambda x: torch.sigmoid(F.pad(x, (1, 2)))),
         lambda: Step(lambda x: (x - x.mean(2, keepdim=True)).abs() / 2),
-        lambda: Step(lambda x, g=gain[random.integers(3)]: x * g + g),
+        lambda: Step(lambda x: x * gain + gain),
     ]
     return choices[random.integers(len(choices))]()
 
@@ -216,7 +241,7 @@ class Command(gr_unittest.TestCase):
         cut.write_bytes((KERAS / "image_cnn.onnx").read_bytes()[:9000])
         empty.touch()
         for message, arguments in {
-            r"Softplus \(it\).*lacks": [single("Softplus")],
+            "lack: Softplus": [single("Softplus")],
             "Relu.*gain": [single("Relu", gain=2)],
             "Transpose.*batch": [single("Transpose", perm=[2, 1, 0])],
             "ReduceMean.*mixes": [single("ReduceMean")],

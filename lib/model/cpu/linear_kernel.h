@@ -162,7 +162,7 @@ void run_linear(const step& s, const view* views)
                 for (int channel = 0, vectors = 0; channel < pass.width;
                      channel += vectors * lanes) {
                     vectors = block_vectors((pass.width - channel) / lanes, most_vectors);
-                    
+
                     part.in =
                         in.at(0, pass.in_column) + (Op == op::depthwise ? channel : 0);
                     part.weights =

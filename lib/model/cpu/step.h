@@ -83,7 +83,7 @@ struct step {
     std::vector<tensor> parts; //!< the inputs of concat, multiply and mixture
     int part = 0;              //!< backward: the one whose gradient this is
 
-    std::vector<move> moves;   //!< gather
+    std::vector<move> moves; //!< gather
 
     // A backward step reads the gradient of a forward step's `result` from `in`, and
     // writes that of its input, `primal`, to `out`.

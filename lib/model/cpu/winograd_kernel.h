@@ -37,12 +37,11 @@ void from_points(const strip s, const float* m, ptrdiff_t step, ptrdiff_t apart,
         const vec m1 = load(m + apart), m2 = load(m + 2 * apart),
                   m3 = load(m + 3 * apart), m4 = load(m + 4 * apart);
         const vec even_a = m1 + m2, odd_a = m1 - m2, even_b = m3 + m4, odd_b = m3 - m4;
-        vec y[outputs][1] = {
-            { load(m) + even_a + even_b },
-            { a * odd_a + b * odd_b },
-            { a * a * even_a + b * b * even_b },
-            { load(m + 5 * apart) + a * a * a * odd_a + b * b * b * odd_b }
-        };
+        vec y[outputs][1] = { { load(m) + even_a + even_b },
+                              { a * odd_a + b * odd_b },
+                              { a * a * even_a + b * b * even_b },
+                              { load(m + 5 * apart) + a * a * a * odd_a +
+                                b * b * b * odd_b } };
         if constexpr (Whole) {
 #pragma GCC unroll 4
             for (auto& sum : y)
@@ -97,8 +96,9 @@ void run_winograd(const step& s, const view* views)
                 }
                 for (int at = 0; at < block; at += lanes) {
                     result.aim(s, views, y, first, channel + at);
-                    (s.whole ? from_points<true> : from_points<false>)(
-                        result, products + at, block, stretch * block, columns);
+                    (s.whole ? from_points<true>
+                             : from_points<false>)(result, products + at, block,
+                                                   stretch * block, columns);
                 }
             }
         }

@@ -188,7 +188,8 @@ void workspace::backward(float* frame_gradient)
     blend(gradient.data, 1, d_frame, static_cast<float>(-along), 0, frame_gradient,
           count);
     if (d_how.by_peak) {
-        const double pull = dot(gradient.data, d_frame, count) / power_of(d_frame + d_peak);
+        const double pull =
+            dot(gradient.data, d_frame, count) / power_of(d_frame + d_peak);
         for (const ptrdiff_t i : { d_peak, d_peak + 1 })
             frame_gradient[i] -= static_cast<float>(pull * d_frame[i]);
     }

@@ -106,12 +106,13 @@ void bind_network(py::module& m)
                                            py::tuple(py::cast(spec.shape));
                                    return out;
                                })
-        .def("standardise",
-             [](network& self, double mean, double deviation, bool by_rms, bool by_peak) {
-                 self.normalisation = { by_rms, mean, deviation, by_peak };
-             },
-             py::arg("mean"), py::arg("deviation"), py::arg("by_rms") = false,
-             py::arg("by_peak") = false)
+        .def(
+            "standardise",
+            [](network& self, double mean, double deviation, bool by_rms, bool by_peak) {
+                self.normalisation = { by_rms, mean, deviation, by_peak };
+            },
+            py::arg("mean"), py::arg("deviation"), py::arg("by_rms") = false,
+            py::arg("by_peak") = false)
         .def("get",
              [](const network& self, const std::string& name) {
                  const array& stored = self.weights.at(name);

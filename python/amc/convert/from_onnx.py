@@ -51,6 +51,22 @@ def _logits_of(model: onnx.ModelProto) -> str:
     return str(output)
 
 
+def _require_known(nodes: list[onnx.NodeProto], samples: str) -> None:
+    """Names every operator that is lacking. Any may work on constants and shapes alone."""
+    reached, lacking = {samples}, set()
+    for node in nodes:
+        if node.op_type != "Shape" and reached.intersection(node.input):
+            reached.update(filter(None, node.output))
+            if node.domain not in ("", "ai.onnx"):
+                lacking.add(f"{node.domain}.{node.op_type}")
+            elif node.op_type not in {"Cast", *_MOVING, *vars(Operators)}:
+                lacking.add(node.op_type)
+    if lacking:
+        raise Unsupported(
+            f"it needs operators that layer graphs lack: {', '.join(sorted(lacking))}"
+        )
+
+
 def _attributes(node: onnx.NodeProto) -> dict[str, Any]:
     found = {entry.name: onnx.helper.get_attribute_value(entry) for entry in node.attribute}
     return {name: v.decode() if isinstance(v, bytes) else v for name, v in found.items()}
@@ -64,7 +80,11 @@ class _Walk:
     def evaluate(self, node: onnx.NodeProto, inputs: list[Any]) -> list[Array]:
         # A bare node would be read by the newest version of its operator.
         described = [
-            [onnx.helper.make_empty_tensor_value_info(name) for name in dict.fromkeys(names) if name]
+            [
+                onnx.helper.make_empty_tensor_value_info(name)
+                for name in dict.fromkeys(names)
+                if name
+            ]
             for names in (node.input, node.output)
         ]
         alone = onnx.helper.make_graph([node], "node", *described)
@@ -104,8 +124,8 @@ class _Walk:
             return [x]
         if name in _MOVING and isinstance(x, Value):
             return self.move(node, x, inputs[1:])
-        if node.domain not in ("", "ai.onnx") or not hasattr(self.operators, name):
-            raise Unsupported("gr-amc lacks this operator")
+        if not hasattr(self.operators, name):
+            raise Unsupported("gr-amc has it only for floating-point samples, as its first input")
         operator = getattr(self.operators, name)
         try:
             inspect.signature(operator).bind(*inputs, **attributes)
@@ -119,6 +139,7 @@ def add_layers(model: onnx.ModelProto, graph: Layers, samples: Value) -> int:
     name, shape = input_of(model)
     output = _logits_of(model)
     nodes = _needed(model, output)
+    _require_known(nodes, name)
     readers = Counter(n for node in nodes if node.op_type != "Shape" for n in node.input)
     values: dict[str, Any] = {"": None, name: samples}
     values.update({t.name: onnx.numpy_helper.to_array(t) for t in model.graph.initializer})

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The ONNX operators that compute. Each takes its inputs, then its attributes by name."""
 
+import functools
 import math
 from typing import Any
 
@@ -59,13 +60,13 @@ class Operators:
         y = self._graph.reduce(kind, x, axes)
         return y if keepdims else Value(y.node, y.places.squeeze(tuple(axes)))
 
-    def ReduceMean(self, x: Value, *axes: Array, **options: Any) -> Value:
+    def ReduceMean(self, x: Value, *axes: Any, **options: Any) -> Value:
         return self._reduce("mean", x, *axes, **options)
 
-    def ReduceMax(self, x: Value, *axes: Array, **options: Any) -> Value:
+    def ReduceMax(self, x: Value, *axes: Any, **options: Any) -> Value:
         return self._reduce("max_pool", x, *axes, **options)
 
-    def ReduceSum(self, x: Value, *axes: Array, **options: Any) -> Value:
+    def ReduceSum(self, x: Value, *axes: Any, **options: Any) -> Value:
         y = self.ReduceMean(x, *axes, **options)
         return self._graph.affine(y, x.places.size / y.places.size)
 
@@ -125,6 +126,9 @@ class Operators:
     def Add(self, a: Operand, b: Operand) -> Value:
         return self._arithmetic("add", "shift", a, b)
 
+    def Sum(self, *terms: Any) -> Any:
+        return functools.reduce(self.Add, sorted(terms, key=lambda t: not isinstance(t, Value)))
+
     def Mul(self, a: Operand, b: Operand) -> Value:
         return self._arithmetic("multiply", "scale", a, b)
 
@@ -152,6 +156,10 @@ class Operators:
     def Erf(self, x: Value) -> Value:
         return self._graph.activate(x, "erf")
 
+    def Erfc(self, x: Value) -> Value:
+        """It is not in the standard, but Keras writes its GELU with it."""
+        return self._graph.affine(self.Erf(x), -1, 1)
+
     def LeakyRelu(self, x: Value, *, alpha: float = 0.01) -> Value:
         return self._graph.activate(x, "leaky_relu", slope=alpha)
 
@@ -171,6 +179,12 @@ class Operators:
             for limit, unset in ((min, -_LARGEST), (max, _LARGEST))
         ]
         return self._graph.activate(x, "hard_tanh", limits=limits)
+
+    def Max(self, a: Value, b: Any) -> Value:
+        return self.Clip(a, min=b) if isinstance(a, Value) else self.Max(b, a)
+
+    def Min(self, a: Value, b: Any) -> Value:
+        return self.Clip(a, max=b) if isinstance(a, Value) else self.Min(b, a)
 
     def HardSigmoid(self, x: Value, *, alpha: float = 0.2, beta: float = 0.5) -> Value:
         return self.Clip(self._graph.affine(x, alpha, beta), 0.0, 1.0)

@@ -65,9 +65,8 @@ class Recipe:
         elif self.normalize == "peak":
             frames = frames / sizes.max(1, keepdims=True)
         frames = frames * self.scale
-        rows = frames.real, frames.imag
-        if self.amplitude_phase:
-            rows = np.abs(frames), np.angle(frames) * self.phase_scale
+        polar = np.abs(frames), np.angle(frames) * self.phase_scale
+        rows = polar if self.amplitude_phase else (frames.real, frames.imag)
         return np.stack(rows, 1).astype(np.float32)
 
     def begin(self, length: int, layout: str) -> tuple[Layers, Value]:

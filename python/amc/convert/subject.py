@@ -34,7 +34,7 @@ class Planar(torch.nn.Module):
         if isinstance(out, Mapping):
             out = out["logits"] if "logits" in out else list(out.values())
         out = out[0] if isinstance(out, tuple | list) else out
-        return out if out.dim() == 2 else out.reshape(planar.shape[0], -1)  # type: ignore[no-any-return]
+        return out if out.dim() == 2 else out.reshape(planar.shape[0], -1)
 
 
 def _own_copy(module: Any) -> torch.nn.Module:
@@ -55,7 +55,7 @@ def _own_copy(module: Any) -> torch.nn.Module:
     # Weight norm, and modules that keep their latest activations, hold tensors with a history.
     held = [value for part in module.modules() for value in vars(part).values()]
     detached = {id(t): t.detach() for t in held if torch.is_tensor(t) and not t.is_leaf}
-    return copy.deepcopy(module, detached).cpu().float().eval()  # type: ignore[no-any-return]
+    return copy.deepcopy(module, detached).cpu().float().eval()
 
 
 def are_probabilities(outputs: Array) -> bool:
@@ -83,7 +83,9 @@ class Subject:
         except Exception as error:  # the user's code can raise anything
             return f"it raises '{last_line(error)}'"
         wanted = 3, len(self.recipe.labels)
-        return "" if found == wanted else f"it gives {list(found)}, and there are {wanted[1]} labels"
+        return (
+            "" if found == wanted else f"it gives {list(found)}, and there are {wanted[1]} labels"
+        )
 
     def _input_form(self) -> tuple[str, int]:
         layout, given = self.recipe.layout or LAYOUTS[0], self.recipe.frame_length

@@ -117,7 +117,8 @@ def convolve(graph: Layers, x: Value, filters: Array, axes: list[Axis], groups: 
         y = _slide(graph, "conv", x.node, phases, inner, filters[:, :, None], groups=groups)
         return Value(y.node, y.places.mT.reshape(1, len(filters), -1)[..., : axis.count])
     spread = np.zeros((*filters.shape[:2], *(axis.reach for axis in axes)), filters.dtype)
-    spread[(..., *(slice(None, None, axis.dilation) for axis in axes))] = filters
+    taps = (slice(None, None, step) for step in (1, 1, *(axis.dilation for axis in axes)))
+    spread[tuple(taps)] = filters
     return _slide(graph, "conv", x.node, places, axes, spread, groups=groups)
 
 
