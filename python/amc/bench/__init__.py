@@ -9,7 +9,7 @@ from typing import Any
 
 import torch
 
-from . import attacks, classifying, flowgraphs, interfaces, training
+from . import attacks, classifying, converted, flowgraphs, interfaces, scaling, training
 from .subjects import Subjects
 from .timing import Row, Timer
 
@@ -18,11 +18,15 @@ GROUPS = {
     "single": classifying.single_frames,
     "libtorch": classifying.beside_libtorch,
     "avx2": classifying.held_to_avx2,
+    "onednn": classifying.beside_onednn,
+    "exported": converted.exported_models,
     "search": attacks.search,
     "attacks": attacks.beside_cleverhans,
     "blocks": flowgraphs.classifier_and_perturbation,
     "channel": flowgraphs.channel,
     "training": training.small_network,
+    "scaling": scaling.ten_times,
+    "sharing": scaling.two_blocks,
     "start": interfaces.start_up,
     "interfaces": interfaces.each_feature,
 }

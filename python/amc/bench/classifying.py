@@ -17,6 +17,7 @@ from .timing import Row, Timer, Work, geometric_mean
 
 GR_AMC = [sys.executable, "-c", "import sys; from gnuradio.amc.cli import main; sys.exit(main())"]
 ONNX = "ONNX Runtime, float32"
+BATCHES = (1, 2, 4, 8, 16, 64, 256)
 AVX2_ONLY = {
     "AMC_CPU_KERNELS": "avx2",
     "ATEN_CPU_CAPABILITY": "avx2",
@@ -25,29 +26,32 @@ AVX2_ONLY = {
 }
 
 
-def _onnx_runtime(subjects: Subjects, name: str) -> Callable[[int], Work]:
-    """Gives the work of classifying a batch of any size."""
-    import onnx  # noqa: F401 - the export needs it
+def in_onnx_runtime(
+    subjects: Subjects, module: torch.nn.Module, planar: torch.Tensor
+) -> Callable[[int], Work]:
+    """Gives the work of classifying the first so many frames."""
     import onnxruntime
 
-    path = subjects.scratch / f"{name}.onnx"
+    path = subjects.scratch / "peer.onnx"
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        example = (subjects.planar(name, 2),)
         torch.onnx.export(
-            subjects.module(name),
-            example,
+            module,
+            (planar[:2],),
             path,
             input_names=["x"],
-            dynamic_axes={"x": [0]},
+            output_names=["y"],
+            dynamic_axes={"x": [0], "y": [0]},
             dynamo=False,
         )
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = subjects.threads
     session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
-    return lambda count: Work(
-        partial(session.run, None, {"x": subjects.planar(name, count).numpy()}), count
-    )
+    return lambda count: Work(partial(session.run, None, {"x": planar[:count].numpy()}), count)
+
+
+def _onnx_runtime(subjects: Subjects, name: str) -> Callable[[int], Work]:
+    return in_onnx_runtime(subjects, subjects.module(name), subjects.planar(name, max(BATCHES)))
 
 
 def _ours(subjects: Subjects, name: str, count: int, **options: str) -> Work:
@@ -56,7 +60,7 @@ def _ours(subjects: Subjects, name: str, count: int, **options: str) -> Work:
 
 def beside_onnx_runtime(subjects: Subjects, timer: Timer) -> Iterator[Row]:
     def row(name: str, target: float) -> Row:
-        peer = timer.fastest(map(_onnx_runtime(subjects, name), (1, 2, 4, 8, 16, 64, 256)))
+        peer = timer.fastest(map(_onnx_runtime(subjects, name), BATCHES))
         result = timer.compare(f"classify, {name}", _ours(subjects, name, 512), ONNX, peer, target)
         if subjects.device == "cpu":
             work = Network.load(subjects.path(name)).multiply_accumulates(with_padding=False)
@@ -85,6 +89,18 @@ def beside_libtorch(subjects: Subjects, timer: Timer) -> Iterator[Row]:
         yield timer.compare(
             f"classify, {name}", _ours(subjects, name, 512), "our LibTorch executor", reference, 1.5
         )
+
+
+def beside_onednn(subjects: Subjects, timer: Timer) -> Iterator[Row]:
+    """Frozen TorchScript keeps weights and activations in oneDNN's own layouts."""
+    for name in PAPER_FLOAT:
+        planar = subjects.planar(name, max(BATCHES))
+        with warnings.catch_warnings(), torch.no_grad():
+            warnings.simplefilter("ignore")
+            traced = torch.jit.trace(subjects.module(name), planar[:2], check_trace=False)
+            run = torch.no_grad()(torch.jit.optimize_for_inference(traced))
+        peer = timer.fastest(Work(partial(run, planar[:count]), count) for count in BATCHES)
+        yield timer.compare(f"classify, {name}", _ours(subjects, name, 512), "oneDNN", peer)
 
 
 def held_to_avx2(subjects: Subjects, timer: Timer) -> Iterator[Row]:

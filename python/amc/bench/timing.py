@@ -45,18 +45,29 @@ class Timer:
     ) -> Row:
         ours.run()
         rates = [(self.rate(ours), self.rate(theirs)) for _ in range(self.rounds)]
-        ratios = [a / b for a, b in rates]
-        return {
-            "work": work,
-            "unit": unit,
-            "rate": statistics.median(a for a, _ in rates),
-            "peer": peer,
-            "peer_rate": statistics.median(b for _, b in rates),
-            "ratio": statistics.median(ratios),
-            "low": min(ratios),
-            "high": max(ratios),
-            "target": target,
-        }
+        return summarise(work, peer, rates, target, unit)
+
+
+def summarise(
+    work: str,
+    peer: str,
+    rates: list[tuple[float, float]],
+    target: float | None,
+    unit: str = "frames/s",
+) -> Row:
+    """`rates` has ours and the peer's, for each round."""
+    ratios = [a / b for a, b in rates]
+    return {
+        "work": work,
+        "unit": unit,
+        "rate": statistics.median(a for a, _ in rates),
+        "peer": peer,
+        "peer_rate": statistics.median(b for _, b in rates),
+        "ratio": statistics.median(ratios),
+        "low": min(ratios),
+        "high": max(ratios),
+        "target": target,
+    }
 
 
 def geometric_mean(work: str, rows: list[Row], target: float) -> Row:
