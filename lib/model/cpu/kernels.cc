@@ -2,6 +2,7 @@
 //
 // Compiled once for each instruction set, with AMC_KERNELS as its name.
 #include "model/cpu/pointwise_kernel.h"
+#include "model/cpu/sparse_kernel.h"
 #include "model/cpu/winograd_kernel.h"
 
 namespace gr::amc::cpu {
@@ -200,6 +201,8 @@ void run_step(const step& s, const view* views)
         return run_linear<op::dense>(s, views);
     case op::winograd:
         return run_winograd(s, views);
+    case op::sparse:
+        return run_sparse(s, views);
     case op::depthwise:
         return run_linear<op::depthwise>(s, views);
     case op::pairs:

@@ -72,9 +72,10 @@ struct packer {
                           : op == op::pairs   ? in.pixel / 2
                                               : in.pixel;
         for (int block = 0, end = 0; block < pass.width; block = end) {
-            end = block +
-                  kernels.lanes * block_vectors((pass.width - block) / kernels.lanes,
-                                                kernels.most_vectors);
+            const int left = (pass.width - block) / kernels.lanes;
+            end = block + kernels.lanes * (op == op::sparse
+                                               ? left
+                                               : block_vectors(left, kernels.most_vectors));
             for (int point = 0; point < points; ++point)
                 for (int row = 0; row < map.kernel[0]; ++row)
                     for (int k = 0; k < runs * depth; ++k)
@@ -129,6 +130,29 @@ struct packer {
     }
 };
 
+op choose_op(const linear_map& map,
+             bool transposed,
+             const tensor_layout& in,
+             const tensor_layout& out,
+             bool may_round)
+{
+    // Samples need more than 8 bits, and have too few channels for the other ops.
+    if (in.packed || out.packed)
+        return op::dense;
+    if (map.depthwise)
+        return op::depthwise;
+    if ((transposed ? in : out).shape.width == 1)
+        return op::sparse;
+    if (may_round && out.pixel * map.kernel[1] >= 32)
+        return op::pairs;
+    // Fewer channels or columns would not repay the transforms.
+    const int least = std::min(
+        { in.shape.channels, out.shape.channels, in.shape.width, out.shape.width });
+    return map.stride[1] == 1 && map.kernel[1] >= winograd::taps && least >= 16
+               ? op::winograd
+               : op::dense;
+}
+
 void widen_margin(program& owner, tensor t, int columns)
 {
     if (t != none)
@@ -144,17 +168,7 @@ void append_linear(program& owner,
                    step wiring)
 {
     const tensor_layout in = owner.tensors[wiring.in], out = owner.tensors[wiring.out];
-    const bool packed = in.packed || out.packed;
-    // Samples need more than 8 bits, and the last layers are too small to gain from them.
-    const bool rounds = owner.rounds && !packed && out.shape.area() > 1 &&
-                        out.pixel * map.kernel[1] >= 32;
-    wiring.op = map.depthwise && !packed ? op::depthwise : rounds ? op::pairs : op::dense;
-    // Fewer channels or columns would not repay the transforms.
-    if (wiring.op == op::dense && !packed && map.stride[1] == 1 &&
-        map.kernel[1] >= winograd::taps &&
-        std::min({ in.shape.channels, out.shape.channels, in.shape.width,
-                   out.shape.width }) >= 16)
-        wiring.op = op::winograd;
+    wiring.op = choose_op(map, transposed, in, out, owner.rounds);
     if (wiring.op == op::pairs) {
         owner.tensors.push_back(
             { { in.pixel / 2, in.shape.height, in.shape.width }, in.pixel / 2 });

@@ -26,6 +26,7 @@ enum class op : uint8_t {
     // In kernels.cc, for each instruction set:
     dense,     //!< each output channel reads every input channel
     winograd,  //!< the same, with half the multiplications
+    sparse,    //!< the same, for sweeps of one column and one block
     pairs,     //!< the same, on an input that to_pairs made
     depthwise, //!< each output channel reads its own
     to_pairs,  //!< rounds to bfloat16, two in the place of one float
