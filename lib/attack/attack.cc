@@ -133,7 +133,9 @@ void attack_batch(model::state& victim,
                             target,
                             less_rounding({ budget.linf, pick(budget.radius) }, chosen),
                             to_vector<int64_t>(rows + first_frame + first),
-                            victim.net.graph.is_binary() };
+                            victim.net.graph.is_binary(),
+                            options.as_published ? loss::rounded_cross_entropy
+                                                 : loss::cross_entropy };
         const checked solved = solve(task, options.method);
         Tensor verdicts =
             at::where(solved.fools, code(status::fooled), code(status::held));

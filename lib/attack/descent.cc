@@ -17,7 +17,7 @@ struct uphill {
 uphill look(const problem& task, const Tensor& samples)
 {
     const auto [logits, input] =
-        task.model.differentiate(samples, task.aim(), loss::cross_entropy);
+        task.model.differentiate(samples, task.aim(), task.climbed);
     const Tensor step = task.budget.unit_step(input.squeeze(1));
     return { logits, step, peak(step) > 0 };
 }

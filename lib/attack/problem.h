@@ -42,6 +42,7 @@ struct problem {
     ball budget;
     std::vector<int64_t> numbers; //!< of the frames, for random draws
     bool discontinuous = false;   //!< the network is binary
+    loss climbed = loss::cross_entropy; //!< by FGSM and PGD
 
     int64_t count() const { return frames.size(0); }
 

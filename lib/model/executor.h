@@ -11,7 +11,8 @@ namespace gr::amc {
  * class's probability, so that it does not vanish for a confident model.
  *
  * Plain float32 code loses the class's own term once its probability rounds to 1. The
- * published search gains a direction by that, so `rounded_cross_entropy` does the same.
+ * published attacks have that, and the search gains a direction by it, so
+ * `rounded_cross_entropy` does the same.
  */
 enum class loss : uint8_t { cross_entropy, rounded_cross_entropy, margin };
 

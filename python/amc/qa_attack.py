@@ -81,6 +81,15 @@ class ClosedForms(gr_unittest.TestCase):
             )
             np.testing.assert_allclose(result.class_sizes[:, 0], expected, atol=2e-3)
 
+    def test_only_the_published_fgsm_loses_a_sure_classs_own_term(self):
+        model = Linear(bias=[60, 0])
+        own, rival = reals(model.w)
+        for published, slope in ((False, rival - own), (True, rival)):
+            for executor in ("auto", "libtorch"):
+                options = {"as_published": published, "executor": executor}
+                result = amc.attack(model.path, FRAMES / 10, method="fgsm", **options)
+                self.assertTrue((np.sign(reals(result.perturbation)) == np.sign(slope)).all())
+
     def test_the_default_budget_is_20_db_under_the_frame_at_any_level(self):
         frames = FRAMES * np.logspace(-12, 12, 16, dtype=np.float32)[:, None]
         for method, norm in itertools.product(("fgsm", "noise"), NORMS):
