@@ -40,8 +40,8 @@ struct problem {
     Tensor labels;
     int target; //!< -1 for any wrong class
     ball budget;
-    std::vector<int64_t> numbers; //!< of the frames, for random draws
-    bool discontinuous = false;   //!< the network is binary
+    std::vector<int64_t> numbers;       //!< of the frames, for random draws
+    bool discontinuous = false;         //!< the network is binary
     loss climbed = loss::cross_entropy; //!< by FGSM and PGD
 
     int64_t count() const { return frames.size(0); }

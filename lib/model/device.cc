@@ -48,19 +48,14 @@ int find_threads(int option, int most)
 }
 
 // at::set_num_threads() would change the whole process and empty oneDNN's cache.
-torch_scope::torch_scope(int threads, bool gradients)
-    : d_autograd(c10::AutogradState::get_tls_state()), d_threads(at::get_num_threads())
+torch_scope::torch_scope(int threads, bool gradients) : d_threads(at::get_num_threads())
 {
     omp_set_num_threads(threads);
     c10::AutogradState::get_tls_state().set_grad_mode(gradients);
     c10::AutogradState::get_tls_state().set_multithreading_enabled(false);
 }
 
-torch_scope::~torch_scope()
-{
-    omp_set_num_threads(d_threads);
-    c10::AutogradState::set_tls_state(d_autograd);
-}
+torch_scope::~torch_scope() { omp_set_num_threads(d_threads); }
 
 true_float32::true_float32(bool needed) : d_needed(needed)
 {

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include <c10/core/AutogradState.h>
 #include <c10/core/Device.h>
+#include <c10/core/InferenceMode.h>
 
 #include <string>
 
@@ -16,7 +16,7 @@ int find_threads(int option, int most);
 
 /*!
  * Sets LibTorch's per-thread state, and restores it: the thread may belong to a Python
- * program that uses PyTorch too.
+ * program that uses PyTorch too, perhaps in inference mode or under autocast.
  */
 class torch_scope
 {
@@ -27,7 +27,8 @@ public:
     torch_scope& operator=(const torch_scope&) = delete;
 
 private:
-    c10::AutogradState d_autograd;
+    c10::InferenceMode d_autograd{ false }; //!< it restores the gradient mode too
+    c10::impl::ExcludeDispatchKeyGuard d_autocast{ c10::autocast_dispatch_keyset };
     int d_threads;
 };
 

@@ -2,6 +2,7 @@
 #include "model/script.h"
 
 #include "base/error.h"
+#include "model/device.h"
 #include "model/tensors.h"
 
 #include <caffe2/serialize/inline_container.h>
@@ -35,6 +36,7 @@ struct instance {
 
     instance(const std::string& archive, at::Device device)
     {
+        const torch_scope scope(1, /*gradients=*/false);
         std::istringstream in(archive);
         module = plainly([&] { return torch::jit::load(in, device); });
         module.eval();
@@ -132,6 +134,7 @@ std::string script::save(const array_map& weights,
                          const std::string& prefix,
                          const std::string& metadata) const
 {
+    const torch_scope scope(1, /*gradients=*/false);
     const instance copy(d_state->archive, at::kCPU);
     for (const auto& [name, values] : copy.parameters) {
         values.copy_(to_tensor(weights.at(prefix + name), at::kCPU));

@@ -2,6 +2,7 @@
 """amc.export, against the PyTorch modules that it was given."""
 
 import functools
+import itertools
 import warnings
 
 import numpy as np
@@ -154,8 +155,10 @@ class Habits(gr_unittest.TestCase):
         frames = gaussian(5, 6, 128)
         right = Tiny(gain=500)(tensor(frames)).detach()
         self.assertEqual(right.softmax(1).min(), 0)
-        for name in ("mine.safetensors", "mine.pt"):
-            path = exported(Tiny(after=nn.Softmax(1), gain=500), name)
+        endings = nn.Softmax(1), lambda z: z[..., None].softmax(1).squeeze()
+        for name, after in itertools.product(("mine.safetensors", "mine.pt"), endings):
+            path = exported(Tiny(after=after, gain=500), name)
+            self.assertEqual(path.name, name)
             found = amc.Model(path, precision="float32").logits(frames)
             np.testing.assert_allclose(found, right, atol=2e-3)
 
@@ -174,6 +177,24 @@ class Habits(gr_unittest.TestCase):
         right = inner.eval()(tensor(frames).double()).detach()
         found = amc.Model(path, precision="float32").logits(frames)
         np.testing.assert_allclose(found, right, atol=1e-4)
+
+    def test_the_callers_pytorch_modes_change_nothing(self):
+        def gradient(name):
+            model = amc.Model(exported(Tiny(), name), precision="float32")
+            return model.executor, model.gradient(gaussian(9, 2, 128), [0, 1]).tolist()
+
+        for name in ("mine.safetensors", "mine.pt"):
+            right = gradient(name)
+            for mode in (torch.no_grad(), torch.inference_mode(), torch.autocast("cpu")):
+                with self.subTest(name, mode=mode), mode:
+                    self.assertEqual(gradient(name), right)
+
+    def test_a_scripted_cnn_becomes_a_graph(self):
+        module, frames = outsiders.vgg10().eval(), gaussian(10, 2, 1024)
+        path = exported(torch.jit.script(module))
+        self.assertEqual(path.suffix, ".safetensors")
+        found = amc.Model(path, precision="float32").logits(frames)
+        np.testing.assert_allclose(found, module(tensor(frames)).detach(), atol=1e-5)
 
     def test_a_module_without_a_gradient_says_so(self):
         module = Tiny(before=lambda x: (4 * x).long().float())

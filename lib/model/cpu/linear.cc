@@ -73,9 +73,10 @@ struct packer {
                                               : in.pixel;
         for (int block = 0, end = 0; block < pass.width; block = end) {
             const int left = (pass.width - block) / kernels.lanes;
-            end = block + kernels.lanes * (op == op::sparse
-                                               ? left
-                                               : block_vectors(left, kernels.most_vectors));
+            end =
+                block +
+                kernels.lanes *
+                    (op == op::sparse ? left : block_vectors(left, kernels.most_vectors));
             for (int point = 0; point < points; ++point)
                 for (int row = 0; row < map.kernel[0]; ++row)
                     for (int k = 0; k < runs * depth; ++k)

@@ -9,8 +9,8 @@ namespace gr::amc::cpu {
 namespace { // NOLINT(misc-anonymous-namespace-in-header)
 
 //! sums += x weights, for `depth` rows of weights that are `width` long.
-inline void
-add_rows(const float* x, const float* weights, ptrdiff_t depth, ptrdiff_t width, float* sums)
+inline void add_rows(
+    const float* x, const float* weights, ptrdiff_t depth, ptrdiff_t width, float* sums)
 {
     constexpr int run = 256, group = 4;
     for (ptrdiff_t first = 0; first < depth; first += run) {

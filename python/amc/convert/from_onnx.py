@@ -18,7 +18,7 @@ _MOVING = set(
     "Identity Dropout Reshape Flatten Squeeze Unsqueeze Transpose Slice Split Gather Pad Expand "
     "Tile".split()
 )
-_TO_PROBABILITIES = {"Softmax", "LogSoftmax"}
+_RESHAPES = {"Identity", "Reshape", "Flatten", "Squeeze"}
 _FLOATS = {onnx.TensorProto.FLOAT, onnx.TensorProto.DOUBLE}
 
 
@@ -40,15 +40,16 @@ def _needed(model: onnx.ModelProto, output: str) -> list[onnx.NodeProto]:
     return nodes[::-1]
 
 
-def _logits_of(model: onnx.ModelProto) -> str:
-    """The first output, or what a softmax made it from."""
-    makers = {name: node for node in model.graph.node for name in node.output}
-    name = output = model.graph.output[0].name
-    while name in makers and makers[name].op_type in {"Identity", "Log", *_TO_PROBABILITIES}:
-        node, name = makers[name], makers[name].input[0]
-        if node.op_type in _TO_PROBABILITIES:
-            output = name
-    return str(output)
+def _skip_softmax(nodes: list[onnx.NodeProto], output: str) -> None:
+    makers = {name: node for node in nodes for name in node.output}
+    node, skipped = makers.get(output), []
+    while node and node.op_type in {"Log", *_RESHAPES}:
+        skipped += [node] * (node.op_type == "Log")
+        node = makers.get(node.input[0])
+    if node and node.op_type in ("Softmax", "LogSoftmax"):
+        for each in [*skipped, node]:
+            each.op_type = "Identity"
+            each.ClearField("attribute")
 
 
 def _require_known(nodes: list[onnx.NodeProto], samples: str) -> None:
@@ -137,8 +138,9 @@ class _Walk:
 def add_layers(model: onnx.ModelProto, graph: Layers, samples: Value) -> int:
     """Adds the model's layers after `samples`, and returns the number of classes."""
     name, shape = input_of(model)
-    output = _logits_of(model)
+    output = model.graph.output[0].name
     nodes = _needed(model, output)
+    _skip_softmax(nodes, output)
     _require_known(nodes, name)
     readers = Counter(n for node in nodes if node.op_type != "Shape" for n in node.input)
     values: dict[str, Any] = {"": None, name: samples}

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import onnx
 import torch
@@ -16,22 +17,32 @@ from ..amc_python import Model, Network
 from .from_onnx import add_layers
 from .layers import Unsupported
 from .recipe import Recipe
-from .subject import Planar, Subject, are_probabilities, last_line
+from .subject import Planar, Subject, are_probabilities, cause_of
 
 GRAPH, SCRIPT = ".safetensors", ".pt"
 
 
+_RESHAPES = {"aten::reshape", "aten::view", "aten::flatten", "aten::squeeze", "aten::contiguous"}
+
+
+def _trace(module: Any, subject: Subject) -> Any:
+    planar = Planar(module, subject.layout)
+    return torch.jit.trace(planar, subject.inputs[:2].clone(), check_trace=False)
+
+
 def _as_graph(subject: Subject) -> Network:
+    scripted = isinstance(subject.module, torch.jit.ScriptModule)
     exported = io.BytesIO()
-    # Without folding, batch norm stays a layer of its own, for later training.
-    torch.onnx.export(
-        subject.planar,
-        (subject.inputs[:2].clone(),),
-        exported,  # type: ignore[arg-type]
-        opset_version=20,
-        do_constant_folding=False,
-        dynamo=False,
-    )
+    # A failure would print the whole graph, and the switch for that has no effect.
+    with mock.patch.object(torch._C, "_jit_onnx_log"):
+        torch.onnx.export(
+            _trace(subject.module, subject) if scripted else subject.planar,
+            (subject.inputs[:2].clone(),),
+            exported,  # type: ignore[arg-type]
+            opset_version=20,
+            do_constant_folding=False,  # so that batch norm stays a layer, for later training
+            dynamo=False,
+        )
     graph, samples = subject.recipe.begin(subject.length, "B2N")
     add_layers(onnx.load_from_string(exported.getvalue()), graph, samples)
     return subject.recipe.finish(graph, type(subject.module).__name__)
@@ -40,18 +51,18 @@ def _as_graph(subject: Subject) -> Network:
 def _skip_softmax(traced: Any) -> None:
     """A confident model's probabilities round to 0 and 1, which hides its gradient."""
     torch._C._jit_pass_inline(traced.graph)
-    value = output = next(traced.graph.outputs())
-    while value.node().kind() in ("aten::softmax", "aten::log"):
-        kind, value = value.node().kind(), next(value.node().inputs())
-        if kind == "aten::softmax":
-            traced.graph.return_node().replaceInputWith(output, value)
-            torch._C._jit_pass_dce(traced.graph)
-            return
+    node, skipped = next(traced.graph.outputs()).node(), []
+    while node.kind() in {"aten::log", *_RESHAPES}:
+        skipped += [node] * (node.kind() == "aten::log")
+        node = node.inputsAt(0).node()
+    if node.kind() == "aten::softmax":
+        for each in [*skipped, node]:
+            each.output().replaceAllUsesWith(each.inputsAt(0))
+        torch._C._jit_pass_dce(traced.graph)
 
 
 def _as_script(subject: Subject, compile: Callable[[Any], Any]) -> Network:
-    planar = Planar(compile(subject.module), subject.layout)
-    traced = torch.jit.trace(planar, subject.inputs[:2].clone(), check_trace=False)
+    traced = _trace(compile(subject.module), subject)
     _skip_softmax(traced)
     archive = io.BytesIO()
     torch.jit.save(traced, archive)
@@ -82,13 +93,18 @@ def convert(module: Any, recipe: Recipe, only_script: bool) -> tuple[Network, st
         "traced": (partial(_as_script, compile=lambda module: module), SCRIPT),
     }
     failures: dict[str, str] = {}
-    with torch.inference_mode(False), torch.enable_grad(), torch.random.fork_rng(devices=[]):
+    with (
+        torch.inference_mode(False),
+        torch.enable_grad(),
+        torch.autocast("cpu", enabled=False),
+        torch.random.fork_rng(devices=[]),
+    ):
         subject = Subject(module, recipe)
         for name, (route, suffix) in list(routes.items())[only_script:]:
             try:
                 network = _checked(subject, route, suffix)
             except Exception as error:  # PyTorch's compilers raise errors of many types
-                failures[name] = last_line(error)
+                failures[name] = cause_of(error)
                 continue
             return network, suffix, failures.get("as a graph", "")
     reasons = "; ".join(f"{name}, {reason}" for name, reason in failures.items())

@@ -17,8 +17,10 @@ COMMON_LENGTHS = (1024, 128, 256, 512, 2048, 4096)
 TOLERANCE = 1e-3  # in a logit, plus a little for each unit of the logits' range
 
 
-def last_line(error: Exception) -> str:
-    return (str(error).strip() or type(error).__name__).splitlines()[-1]
+def cause_of(error: Exception) -> str:
+    """One line. TorchScript's interpreter gives the cause last, and all others give it first."""
+    lines = (str(error).strip() or type(error).__name__).splitlines()
+    return lines[-1 if "TorchScript interpreter" in lines[0] else 0].split("  [Caused by")[0]
 
 
 class Planar(torch.nn.Module):
@@ -34,7 +36,7 @@ class Planar(torch.nn.Module):
         if isinstance(out, Mapping):
             out = out["logits"] if "logits" in out else list(out.values())
         out = out[0] if isinstance(out, tuple | list) else out
-        return out if out.dim() == 2 else out.reshape(planar.shape[0], -1)
+        return out.reshape(planar.shape[0], -1)  # squeeze() also drops a batch of one
 
 
 def _own_copy(module: Any) -> torch.nn.Module:
@@ -55,7 +57,8 @@ def _own_copy(module: Any) -> torch.nn.Module:
     # Weight norm, and modules that keep their latest activations, hold tensors with a history.
     held = [value for part in module.modules() for value in vars(part).values()]
     detached = {id(t): t.detach() for t in held if torch.is_tensor(t) and not t.is_leaf}
-    return copy.deepcopy(module, detached).cpu().float().eval()
+    with torch.no_grad():
+        return copy.deepcopy(module, detached).cpu().float().eval()
 
 
 def are_probabilities(outputs: Array) -> bool:
@@ -81,7 +84,7 @@ class Subject:
             with torch.no_grad():
                 found = Planar(self.module, layout)(torch.ones(3, 2, length)).shape
         except Exception as error:  # the user's code can raise anything
-            return f"it raises '{last_line(error)}'"
+            return f"it raises '{cause_of(error)}'"
         wanted = 3, len(self.recipe.labels)
         return (
             "" if found == wanted else f"it gives {list(found)}, and there are {wanted[1]} labels"
