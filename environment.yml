@@ -30,6 +30,7 @@ dependencies:
   - cppunit=1.15
   - scipy=1.15
   - h5py=3
+  - jsonschema=4
   - pip
   - clang-tools=22.1.0
   - clang-22=22.1.0 # the headers that clang-tidy needs

@@ -3,6 +3,7 @@ install(
     FILES amc_channel.block.yml
     amc_classifier_sink.block.yml
     amc_perturbation.block.yml
+    amc_recording_source.block.yml
     amc_robustness_probe.block.yml
     amc_signal_source.block.yml
     DESTINATION share/gnuradio/grc/blocks)

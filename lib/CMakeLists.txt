@@ -11,6 +11,7 @@ add_library(
     attack/problem.cc
     train/bagging.cc
     train/learner.cc
+    train/start.cc
     train/train.cc)
 target_include_directories(
     amc_torch PRIVATE . ../include
@@ -26,9 +27,27 @@ list(APPEND amc_sources
     attack/options.cc
     base/interrupt.cc
     base/parallel.cc
+    io/archive_members.cc
+    io/arrays.cc
+    io/data_set.cc
+    io/discovery.cc
     io/files.cc
-    io/radioml_file.cc
+    io/frame_set.cc
+    io/hdf5_file.cc
+    io/interleaved.cc
+    io/labels.cc
+    io/numpy_file.cc
+    io/pickle.cc
+    io/pickle_file.cc
+    io/raw_file.cc
+    io/recording.cc
     io/safetensors.cc
+    io/sample_type.cc
+    io/sigmf_file.cc
+    io/sigmf_metadata.cc
+    io/split.cc
+    io/storage.cc
+    io/wav_file.cc
     metrics/decision.cc
     metrics/tally.cc
     signal/channel_model.cc
@@ -40,13 +59,17 @@ list(APPEND amc_sources
     signal/random.cc
     signal/receiver.cc
     train/feed.cc
+    train/generated_feed.cc
+    train/head.cc
     train/plan.cc
+    train/recorded_feed.cc
     channel_impl.cc
     classifier_sink_impl.cc
     frame_block.cc
     label_tracker.cc
     perturbation_impl.cc
     radio_state.cc
+    recording_source_impl.cc
     robustness_probe_impl.cc
     signal_source_impl.cc)
 
@@ -55,7 +78,7 @@ target_link_libraries(
     gnuradio-amc
     PUBLIC gnuradio::gnuradio-runtime
     PRIVATE amc_torch gnuradio::gnuradio-fft gnuradio::gnuradio-filter HighFive::HighFive
-            nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+            nlohmann_json::nlohmann_json PkgConfig::LibArchive PkgConfig::SndFile ${CMAKE_DL_LIBS})
 target_include_directories(
     gnuradio-amc
     PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>

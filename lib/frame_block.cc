@@ -2,6 +2,7 @@
 #include "frame_block.h"
 
 #include "base/interrupt.h"
+#include "keys.h"
 
 #include <gnuradio/block_detail.h>
 #include <gnuradio/buffer_reader.h>
@@ -80,6 +81,20 @@ void frame_block::forecast(int, gr_vector_int& required)
         required[i] = needs_input ? d_frame_length + held(i) : 0;
 }
 
+void frame_block::check_marks(const frame_batch& batch)
+{
+    std::vector<tag_t> marks;
+    get_tags_in_range(marks, 0, batch.offsets[0], batch.offsets[0] + batch.samples,
+                      keys().frame_length);
+    for (const tag_t& mark : marks)
+        if (pmt::is_integer(mark.value) &&
+            pmt::to_long(mark.value) % d_frame_length != 0 &&
+            !std::exchange(d_warned, true))
+            d_logger->warn("the input is frames of {} samples, so frames of {} will span "
+                           "unrelated signals",
+                           pmt::to_long(mark.value), d_frame_length);
+}
+
 void frame_block::take(const gr_vector_int& available,
                        const gr_vector_const_void_star& items)
 {
@@ -92,6 +107,7 @@ void frame_block::take(const gr_vector_int& available,
     }
     if (batch.samples >= d_frame_length) {
         batch.samples -= batch.samples % d_frame_length;
+        check_marks(batch);
         process(batch);
     } else if (const auto reader = detail()->input(0);
                ended() && (inputs > 1 || available[0] == reader->items_available())) {

@@ -55,6 +55,7 @@ protected:
 private:
     int held(int input);
     bool ended();
+    void check_marks(const frame_batch& batch);
     void take(const gr_vector_int& available, const gr_vector_const_void_star& items);
     int send(int room, gr_vector_void_star& items);
     bool has_pending() const { return !d_pending.empty() && !d_pending[0].empty(); }
@@ -63,7 +64,7 @@ private:
     std::vector<uint64_t> d_next; //!< the first sample not yet processed, on each input
     std::vector<std::vector<gr_complex>> d_pending;
     size_t d_sent = 0;
-    bool d_finished = false;
+    bool d_finished = false, d_warned = false;
 
     mutable std::mutex d_error_mutex;
     std::string d_error;

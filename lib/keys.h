@@ -9,12 +9,14 @@ namespace gr::amc {
 struct key_names {
     const pmt::pmt_t attack = pmt::mp("attack"), best = pmt::mp("best"),
                      budget = pmt::mp("budget"), confidence = pmt::mp("confidence"),
-                     decision = pmt::mp("decision"), frequency = pmt::mp("frequency"),
-                     label = pmt::mp("label"), norm = pmt::mp("norm"),
-                     offset = pmt::mp("offset"), probabilities = pmt::mp("probabilities"),
-                     psr_db = pmt::mp("psr_db"), rx_freq = pmt::mp("rx_freq"),
-                     rx_rate = pmt::mp("rx_rate"), rx_time = pmt::mp("rx_time"),
-                     size = pmt::mp("size"), snr_db = pmt::mp("snr_db"),
+                     decision = pmt::mp("decision"),
+                     frame_length = pmt::mp("frame_length"),
+                     frequency = pmt::mp("frequency"), label = pmt::mp("label"),
+                     norm = pmt::mp("norm"), offset = pmt::mp("offset"),
+                     probabilities = pmt::mp("probabilities"), psr_db = pmt::mp("psr_db"),
+                     rx_freq = pmt::mp("rx_freq"), rx_rate = pmt::mp("rx_rate"),
+                     rx_time = pmt::mp("rx_time"), size = pmt::mp("size"),
+                     snr_db = pmt::mp("snr_db"), snr_label = pmt::mp("snr_label"),
                      status = pmt::mp("status"), summary = pmt::mp("summary"),
                      target = pmt::mp("target"), time = pmt::mp("time");
 };

@@ -3,23 +3,22 @@
 
 #include "keys.h"
 
-#include <algorithm>
-
 namespace gr::amc {
 
 label_tracker::label_tracker(const model& classifier, gr::logger_ptr logger)
-    : d_model(classifier), d_logger(std::move(logger))
+    : d_model(classifier), d_index(classifier.labels()), d_logger(std::move(logger))
 {
 }
 
 int label_tracker::index_of(const pmt::pmt_t& value)
 {
     constexpr size_t most_reported = 100;
+    if (pmt::is_null(value))
+        return -1;
     const std::string name =
         pmt::is_symbol(value) ? pmt::symbol_to_string(value) : pmt::write_string(value);
-    const auto& labels = d_model.labels();
-    if (const auto found = std::ranges::find(labels, name); found != labels.end())
-        return static_cast<int>(found - labels.begin());
+    if (const int found = d_index.find(name, pmt::is_integer(value)); found >= 0)
+        return found;
     if (d_reported.size() < most_reported && d_reported.insert(name).second)
         d_logger->warn("the model has no class '{}': those frames count as unlabelled",
                        name);

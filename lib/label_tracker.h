@@ -2,6 +2,7 @@
 #pragma once
 
 #include "frame_block.h"
+#include "io/labels.h"
 
 #include <gnuradio/amc/model.h>
 
@@ -9,7 +10,7 @@
 
 namespace gr::amc {
 
-//! Reads true classes from `label` tags. A tag holds until the next one.
+//! Reads true classes from `label` tags. A tag holds until the next; nil means none.
 class label_tracker
 {
 public:
@@ -22,6 +23,7 @@ private:
     int index_of(const pmt::pmt_t& value);
 
     model d_model;
+    label_index d_index;
     gr::logger_ptr d_logger;
     int d_current = -1;
     std::set<std::string> d_reported;

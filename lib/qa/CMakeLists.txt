@@ -1,5 +1,4 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-find_package(PkgConfig REQUIRED)
 pkg_check_modules(CppUnit IMPORTED_TARGET cppunit)
 if(NOT CppUnit_FOUND)
     message(STATUS "CppUnit is not installed, so the C++ tests are left out")

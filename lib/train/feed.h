@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "io/radioml_file.h"
+#include "io/frame_set.h"
 #include "model/network.h"
 #include "train/train.h"
 
@@ -13,16 +13,52 @@ class feed
 public:
     virtual ~feed() = default;
 
-    //! The frames from position `first` on, with labels as the network numbers them.
+    //! The frames from position `first` on, with labels that index classes().
     virtual void fill(int64_t first, gr_complex* frames, std::span<int64_t> labels) = 0;
+    //! About `count` frames that fill() never gives.
+    virtual test_set held_out(int64_t count) const = 0;
 
     //! The frames of one epoch.
     virtual int64_t size() const = 0;
     //! The mean and deviation by which the paper's networks standardise their input.
     virtual sample_moments moments() const = 0;
+
+    //! What the trained network will name: first the classes that it has, then new ones.
+    const std::vector<std::string>& classes() const { return d_classes; }
+    const std::vector<std::string>& warnings() const { return d_warnings; }
+
+protected:
+    /*!
+     * Sets classes(), and returns the index there of each label that is `used`.
+     *
+     * \param known the network's classes
+     * \param matches for each label, its position in `known`, or -1
+     * \param keep_unused whether known classes without frames stay
+     */
+    std::vector<int> adopt(const std::vector<std::string>& known,
+                           const std::vector<std::string>& labels,
+                           const std::vector<int>& matches,
+                           const std::vector<bool>& used,
+                           bool keep_unused);
+
+    std::vector<std::string> d_classes, d_warnings;
 };
 
+//! The data that the options name; null for generated frames.
+std::shared_ptr<const data_set> open_data(const train_options& options);
+//! Whether all its labels are numbered as in RadioML 2018.01A.
+bool in_radioml_order(const data_set& data);
+
 std::unique_ptr<feed>
-make_feed(const train_options& options, const network& trained, int threads);
+make_generated_feed(const train_options& options, const network& trained, int threads);
+std::unique_ptr<feed> make_recorded_feed(const train_options& options,
+                                         const network& trained,
+                                         const std::shared_ptr<const data_set>& data);
+
+//! \param data what open_data() gave, if that has been called
+std::unique_ptr<feed> make_feed(const train_options& options,
+                                const network& trained,
+                                int threads,
+                                const std::shared_ptr<const data_set>& data = {});
 
 } // namespace gr::amc

@@ -13,16 +13,35 @@ namespace {
 
 constexpr int64_t default_frames = 12'000'000;
 constexpr int paper_epochs = 200, paper_warm_up = 5, default_epochs = 20;
+// A small folder of captures is passed over more often, and in small batches.
+constexpr int64_t fewest_steps = 600, large_epoch = 100'000;
+constexpr double fine_share = 0.5; //!< of a new network's rate
 
 double cosine_decay(double progress)
 {
     return (1 + std::cos(std::numbers::pi * progress)) / 2;
 }
 
+//! The options that say how recordings become frames.
 nlohmann::json describe(const train_options& options)
 {
+    const read_options& reading = options.reading;
+    return { { "sample_type", reading.sample_type },
+             { "channel", reading.channel.value_or(-1) },
+             { "samples_key", reading.samples_key },
+             { "label_key", reading.label_key },
+             { "label_file",
+               std::filesystem::path(reading.label_file).filename().string() },
+             { "labels_from", reading.labels_from },
+             { "label_map", reading.label_map },
+             { "random_phase", options.random_phase } };
+}
+
+nlohmann::json describe(const train_options& options, const data_set* data)
+{
     const auto file_name = [](const std::string& path) {
-        return std::filesystem::path(path).filename().string();
+        const auto plain = std::filesystem::absolute(path).lexically_normal();
+        return (plain.has_filename() ? plain : plain.parent_path()).filename().string();
     };
     nlohmann::json out = { { "preset", options.preset },
                            { "seed", options.seed },
@@ -35,10 +54,20 @@ nlohmann::json describe(const train_options& options)
     out["data"] = options.data.empty() ? "synthetic" : file_name(options.data);
     if (options.received_share > 0)
         out["received_share"] = options.received_share;
-    if (!options.data.empty()) {
-        out["data_bytes"] = std::filesystem::file_size(options.data);
+    if (data != nullptr) {
+        uint64_t bytes = 0;
+        for (const auto& file : data->files())
+            bytes += std::filesystem::file_size(file);
+        out["data_bytes"] = bytes;
         out["split_seed"] = options.split_seed;
+        if (data->is_folder())
+            out["labels"] = data->labels();
     }
+    const nlohmann::json usual = describe(train_options());
+    for (const auto chosen = describe(options);
+         const auto& [name, value] : chosen.items())
+        if (value != usual[name])
+            out[name] = value;
     if (!options.adversarial.empty()) {
         const attack_options& attack = options.attack;
         out.update({ { "adversarial", options.adversarial },
@@ -61,21 +90,24 @@ nlohmann::json describe(const train_options& options)
 } // namespace
 
 plan::plan(const train_options& options,
+           const data_set* data,
            const graph& layers,
            int64_t epoch_frames,
            bool on_gpu)
     : sgd(choose("preset", options.preset, { "fast", "paper" }) == 1),
-      batch(options.batch.value_or(sgd      ? 256
-                                   : on_gpu ? 2048
-                                            : 64)),
+      fine_tunes(!sgd && data != nullptr && !options.from.empty()),
+      batch(options.batch.value_or(sgd                                     ? 256
+                                   : on_gpu && epoch_frames >= large_epoch ? 2048
+                                                                           : 64)),
       epochs(options.epochs.value_or(sgd ? paper_epochs : default_epochs)),
       weight_decay(sgd ? 1e-4 : 1e-2)
 {
     require(batch >= 2 && batch <= 1 << 16, "batch is ", batch, ": give 2 to 65536");
     require(epochs >= 1, "epochs is ", epochs, ": give 1 or more");
     const bool by_epochs = sgd || options.epochs || !options.data.empty();
-    const int64_t frames =
-        options.frames.value_or(by_epochs ? epochs * epoch_frames : default_frames);
+    const int64_t fewest = sgd || options.epochs ? 0 : fewest_steps * batch;
+    const int64_t frames = options.frames.value_or(
+        by_epochs ? std::max(fewest, epochs * epoch_frames) : default_frames);
     require(frames >= 1, "frames is ", frames, ": give 1 or more");
     steps = (frames + batch - 1) / batch;
     epochs = std::min(epochs, steps);
@@ -83,18 +115,18 @@ plan::plan(const train_options& options,
     // Without batch norm, Adam's steps must be smaller.
     const bool normed = std::ranges::any_of(
         layers.layers(), [](const layer& l) { return l.kind == kind::batch_norm; });
-    const double adam_rate =
-        (normed ? 0.01 : 0.003) * std::sqrt(static_cast<double>(batch) / 2048);
+    const double adam_rate = (normed ? 0.01 : 0.003) * (fine_tunes ? fine_share : 1) *
+                             std::sqrt(static_cast<double>(batch) / 2048);
     peak_rate = options.learning_rate.value_or(sgd ? 0.01 : adam_rate);
     require(peak_rate > 0 && std::isfinite(peak_rate), "learning_rate is ", peak_rate,
             ": give a number above 0");
 
-    auto described = describe(options);
+    auto described = describe(options, data);
     described.update({ { "batch", batch },
                        { "frames", steps * batch },
                        { "epochs", epochs },
                        { "learning_rate", peak_rate } });
-    settings = described.dump();
+    settings = described.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
 double plan::rate(int64_t step) const

@@ -7,12 +7,15 @@ namespace gr::amc {
 
 //! A run's length and schedule, with the preset's values wherever the options have none.
 struct plan {
+    //! \param data null for generated frames
     plan(const train_options& options,
+         const data_set* data,
          const graph& layers,
          int64_t epoch_frames,
          bool on_gpu);
 
-    bool sgd; //!< the paper's SGD with momentum; otherwise AdamW
+    bool sgd;        //!< the paper's SGD with momentum; otherwise AdamW
+    bool fine_tunes; //!< it adapts a trained model to recordings
     int64_t batch, steps, epochs;
     double peak_rate, weight_decay;
 

@@ -6,9 +6,8 @@
 #include "io/files.h"
 #include "model/device.h"
 #include "model/model_file.h"
-#include "model/networks.h"
-#include "signal/radioml.h"
 #include "train/learner.h"
+#include "train/start.h"
 
 #include <chrono>
 #include <future>
@@ -120,17 +119,20 @@ train_progress train(const std::string& output,
     require_writable(output);
     require(resumes || options.overwrite || !fs::exists(output), output,
             " exists: give another name, or --overwrite");
-    for (const std::string& input : { options.from, options.data })
+    const auto data = open_data(options);
+    auto inputs = data ? data->files() : std::vector<fs::path>();
+    inputs.emplace_back(options.from);
+    for (const fs::path& input : inputs)
         require(!fs::exists(input) || !fs::exists(output) ||
                     !fs::equivalent(input, output),
-                "the output would replace its input, ", input);
+                "the output would replace its input, ", input.string());
 
-    saved_run run{ options.from.empty()
-                       ? make_network(options.network, radioml_profile(), options.seed)
-                       : load_network(options.from) };
+    starting_point start = prepare(options, data, threads);
+    const auto source = std::move(start.source);
+    saved_run run{ std::move(start.net) };
     validate(options, run.net);
-    const auto source = make_feed(options, run.net, threads);
-    const plan schedule(options, run.net.graph, source->size(), device.is_cuda());
+    const plan schedule(options, data.get(), run.net.graph, source->size(),
+                        device.is_cuda());
     if (resumes) {
         run = load_progress(progress_path, schedule);
     } else if (options.from.empty() && !run.net.normalisation.by_rms) {
@@ -142,7 +144,7 @@ train_progress train(const std::string& output,
     learner student(run.net, run.optimiser, options, schedule, device, threads);
     prefetcher batches(*source, schedule, run.net.graph.frame_length(), device);
     train_progress progress{ run.step * schedule.batch, schedule.steps * schedule.batch,
-                             NAN, NAN };
+                             NAN, NAN, source->warnings() };
     const auto snapshot = [&] {
         network net = student.save_network();
         net.notes["trained_frames"] = std::to_string(run.step * schedule.batch);
@@ -174,8 +176,9 @@ train_progress train(const std::string& output,
         const auto score = to_vector<double>(at::stack(scores).mean(0));
         require(std::isfinite(score[0]), "training diverged by step ", run.step,
                 ": lower learning_rate, and check the data for NaN");
-        progress = { run.step * schedule.batch, progress.planned_frames, score[0],
-                     score[1] };
+        progress.frames = run.step * schedule.batch;
+        progress.loss = score[0];
+        progress.accuracy = score[1];
         try {
             interrupt_point();
             if (report)

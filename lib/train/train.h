@@ -2,6 +2,7 @@
 #pragma once
 
 #include <gnuradio/amc/attack.h>
+#include <gnuradio/amc/data_options.h>
 
 #include <functional>
 
@@ -11,11 +12,13 @@ namespace gr::amc {
 struct train_options {
     std::string network = "small";
     std::string from; //!< a model to start from, in place of a new network
-    std::string data; //!< a RadioML file; empty for freshly generated frames
+    std::string data; //!< a file or a folder; empty for freshly generated frames
+    read_options reading;
     std::vector<std::string> classes;
     std::vector<double> snr_labels;
     uint64_t split_seed = 0;
     double received_share = 0;
+    bool random_phase = true;
 
     std::string preset = "fast";
     std::optional<int64_t> frames;
@@ -38,7 +41,19 @@ struct train_options {
 struct train_progress {
     int64_t frames, planned_frames;
     double loss, accuracy; //!< on the latest training batches; NaN before the first
+    std::vector<std::string> warnings;
 };
+
+//! Frames that training has not seen.
+struct test_set {
+    std::vector<gr_complex> frames;
+    std::vector<int> labels; //!< indices into `classes`
+    std::vector<std::string> classes;
+    std::string origin;
+};
+
+//! Up to `count` frames to test `model` on, which was trained with these options.
+test_set held_out(const std::string& model, const train_options& options, int64_t count);
 
 /*!
  * Trains a model and writes it to `output`. Progress is saved beside it until the run is

@@ -3,4 +3,5 @@
 
 from .amc_python import *  # noqa: F403
 from .checkpoints import import_checkpoint as import_checkpoint
+from .data import RadioMLFile as RadioMLFile
 from .training import train as train

@@ -76,7 +76,7 @@ class Commands(gr_unittest.TestCase):
             )
             self.assertEqual(
                 output.read_bytes(),
-                (frames[:count] + expected.perturbation).tobytes() + b"x" * 83 * (count == 264),
+                (frames[:count] + expected.perturbation).tobytes() + b"x" * 80 * (count == 264),
             )
             self.assertEqual(result["fooled"], np.sum(expected.best != expected.clean))
             self.assertNotIn("clean_accuracy", result)
@@ -121,10 +121,10 @@ class Commands(gr_unittest.TestCase):
             "No such file": ["classify", scratch("absent.cf32")],
             "less than one frame": ["classify", recording(np.ones(1000))],
             "all zero": ["classify", recording(np.zeros(1024))],
-            "'.cs8' files": ["classify", recording(np.ones(1024), name="a.cs8")],
+            "--sample-type": ["classify", recording(np.ones(1024), name="a.cs12")],
             "no model": ["classify", good, "--model", "absent"],
             "not available": ["classify", good, "--device", "cuda:63"],
-            "no labels": ["classify", good, "--split", "test"],
+            "no labels": ["classify", good, "--classes", "FM"],
             "budget is -1": ["attack", good, "--budget", -1, "--output", new],
             "invalid float": ["attack", good, "--budget", "wide"],
             "is an input": ["attack", good, "--output", good, "--overwrite"],

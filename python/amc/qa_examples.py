@@ -11,7 +11,8 @@ import yaml
 from gnuradio import amc, gr, gr_unittest
 from gnuradio.grc.core.platform import Platform
 from qa import oracles
-from qa.support import ROOT, scratch
+from qa.saved import saved
+from qa.support import ROOT, gaussian, scratch
 
 EXAMPLES = ROOT / "examples"
 os.environ["GRC_BLOCKS_PATH"] = str(ROOT / "grc")
@@ -20,6 +21,7 @@ TABLES = {
     "channel": ["channel"],
     "classifier_sink": ["classifier", "model"],
     "perturbation": ["attack", "model"],
+    "recording_source": ["playback", "reading", "selection"],
     "robustness_probe": ["probe", "model"],
     "signal_source": ["signal"],
 }
@@ -72,6 +74,7 @@ class Companion(gr_unittest.TestCase):
         cls.platform.build_library()
 
     def test_each_block_works_with_each_choice_and_callback(self):
+        recording = saved('it\'s a \\ "cäpture".cf32', gaussian(1, 99))
         for name in TABLES:
             definition = yaml.safe_load((ROOT / "grc" / f"amc_{name}.block.yml").read_text())
             choices = [
@@ -90,6 +93,8 @@ class Companion(gr_unittest.TestCase):
                     block = flowgraph.new_block(f"amc_{name}")
                     block.params["id"].set_value("block")
                     block.params[key].set_value(value)
+                    if "path" in block.params:
+                        block.params["path"].set_value(str(recording))
                     flowgraph.rewrite()
                     block.validate()
                     self.assertEqual(

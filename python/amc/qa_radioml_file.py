@@ -69,16 +69,17 @@ class Reading(gr_unittest.TestCase):
         cut.write_bytes(cut.read_bytes()[:-5000])
         text.write_text("not a data set")
         cases = {
-            r"X has shape \[400, 128, 2\]": written(X=X[:, :128]),
-            "array Z is missing": written(Z=None),
-            r"Y has shape \[400, 11\]": written(Y=ARRAYS["Y"][:, :11]),
+            "frames of 128 samples": written(X=X[:, :128]),
+            "SNR labels in Z": written(Z=None),
+            r"Y has shape \[40, 24\]": written(Y=ARRAYS["Y"][:40]),
             r"Z has shape \[399\]": written(Z=SNRS[1:]),
+            "classes in Y": written(Y=None),
             "not one-hot in row 0": written(Y=0 * ARRAYS["Y"]),
             "classes run from 0 to 23": written(Y=LABELS + 1),
             "not floating-point": written(X=X.astype(np.int16)),
             "cut off": cut,
             "not HDF5": text,
-            "no such file": scratch("absent.hdf5"),
+            "No such file": scratch("absent.hdf5"),
         }
         for cause, path in cases.items():
             with self.assertRaisesRegex(ValueError, cause) as caught:

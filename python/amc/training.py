@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from . import amc_python
+from .assessment import assess
 from .progress import progress_bar
 
 
@@ -32,13 +33,14 @@ def _train_one(output: Path, progress: bool, options: dict[str, Any]) -> dict[st
         "frames": reached.frames,
         "planned_frames": reached.planned_frames,
         "frames_per_second": (last - first) / (end - start) if last > first else None,
+        "warnings": reached.warnings,
     }
 
 
 def _train_bag(output: Path, count: int, progress: bool, options: dict[str, Any]) -> dict[str, Any]:
     if output.exists() and not options.get("overwrite"):
         raise ValueError(f"{output} exists: give another name, or --overwrite")
-    started, members = time.monotonic(), []
+    started, members, warnings = time.monotonic(), [], []
     for index in range(count):
         member = output.with_suffix(f".member{index + 1}{output.suffix}")
         members.append(member)
@@ -50,7 +52,8 @@ def _train_bag(output: Path, count: int, progress: bool, options: dict[str, Any]
         result = _train_one(member, progress, own)
         if not result["complete"]:
             return result
-    return combine(output, members, **options)
+        warnings = result["warnings"]
+    return {**combine(output, members, **options), "warnings": warnings}
 
 
 def is_trained(model: Path) -> bool:
@@ -70,17 +73,25 @@ def combine(output: Path, members: list[Path], **options: Any) -> dict[str, Any]
 
 
 def train(
-    output: str | os.PathLike[str], *, bag: int = 1, progress: bool = True, **options: Any
+    output: str | os.PathLike[str],
+    *,
+    bag: int = 1,
+    progress: bool = True,
+    test: bool = False,
+    **options: Any,
 ) -> dict[str, Any]:
     """Trains a model, or a bag of several, and writes it to `output`.
 
     The options are those of `gr_amc train`; give `--from` as `start`. The result's
     `complete` is false if the time limit came first. The same call then carries on.
+    With `test` it also has the accuracies that the command prints.
     """
     if bag < 1:
         raise ValueError(f"bag is {bag}: give 1 or more members")
     if "start" in options:
         options["from"] = options.pop("start")
     if bag > 1:
-        return _train_bag(Path(output), bag, progress, options)
-    return _train_one(Path(output), progress, options)
+        result = _train_bag(Path(output), bag, progress, options)
+    else:
+        result = _train_one(Path(output), progress, options)
+    return {**result, **assess(result["output"], options)} if test else result

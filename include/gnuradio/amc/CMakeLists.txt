@@ -6,8 +6,10 @@ install(
     channel.h
     channel_options.h
     classifier_sink.h
+    data_options.h
     model.h
     perturbation.h
+    recording_source.h
     robustness_probe.h
     signal_source.h
     DESTINATION include/gnuradio/amc)

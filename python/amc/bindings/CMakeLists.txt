@@ -9,6 +9,7 @@ list(APPEND amc_python_files
     data_python.cc
     model_python.cc
     options.cc
+    recordings_python.cc
     train_python.cc
     python_bindings.cc)
 

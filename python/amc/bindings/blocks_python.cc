@@ -100,6 +100,34 @@ void bind_robustness_probe(py::module& m)
         .def("reset", &robustness_probe::reset, "Forgets the frames so far.");
 }
 
+void bind_recording_source(py::module& m)
+{
+    frame_block_class<recording_source>(
+        m, "recording_source",
+        "The samples of a recording, a data set or a folder, tagged with what is known "
+        "of "
+        "them." +
+            playback_table().doc() + reading_table().doc() + selection_table().doc())
+        .def(py::init([](const py::object& path, py::kwargs given) {
+                 const auto playback = playback_table().take(given);
+                 const auto reading = reading_table().take(given);
+                 const auto chosen = selection_table().take(given);
+                 require_all_taken(given);
+                 const std::string name = as_path(path);
+                 recording_source::sptr made;
+                 run_interruptibly([&] {
+                     made = recording_source::make(name, playback, reading, chosen);
+                 });
+                 return made;
+             }),
+             py::arg("path"))
+        .def("sample_rate", &recording_source::sample_rate,
+             "That of the first recording, in Hz, or None.")
+        .def("labels", &recording_source::labels, "The labels that the files have.")
+        .def("warnings", &recording_source::warnings,
+             "What was doubtful, left out or cut off.");
+}
+
 void bind_signal_source(py::module& m)
 {
     py::class_<signal_source, gr::sync_block, gr::block, gr::basic_block,
@@ -127,6 +155,7 @@ void bind_blocks(py::module& m)
     bind_channel(m);
     bind_classifier_sink(m);
     bind_perturbation(m);
+    bind_recording_source(m);
     bind_robustness_probe(m);
     bind_signal_source(m);
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "base/error.h"
 #include "base/parallel.h"
+#include "io/hdf5_file.h"
 #include "options.h"
 #include "signal/radioml.h"
 
@@ -39,58 +40,9 @@ py::tuple generate(const py::object& name,
     return py::make_tuple(frames, labels);
 }
 
-template <class Value>
-py::array_t<Value> copied(const std::vector<Value>& values)
-{
-    return py::array_t<Value>(std::ssize(values), values.data());
-}
-
-void bind_radioml_file(py::module& m)
+void bind_radioml_writer(py::module& m)
 {
     const int length = radioml_profile().frame_length;
-    py::class_<radioml_file>(
-        m, "RadioMLFile",
-        "An HDF5 file laid out like RadioML 2018.01A. Frames are read on demand.")
-        .def(py::init([](const py::object& path) {
-                 return std::make_unique<radioml_file>(as_path(path));
-             }),
-             py::arg("path"))
-        .def("__len__", &radioml_file::size)
-        .def_property_readonly("synthetic", &radioml_file::synthetic)
-        .def_property_readonly(
-            "labels", [](const radioml_file& self) { return copied(self.labels()); },
-            "Each row's index into profile_labels('radioml').")
-        .def_property_readonly(
-            "snr_labels",
-            [](const radioml_file& self) { return copied(self.snr_labels()); })
-        .def(
-            "select",
-            [](const radioml_file& self, py::kwargs given) {
-                const auto selection = selection_table().take(given);
-                require_all_taken(given);
-                return copied(self.select(selection));
-            },
-            ("The numbers of the chosen rows." + selection_table().doc()).c_str())
-        .def(
-            "read",
-            [length](const radioml_file& self, const input_array<int64_t>& rows) {
-                py::array_t<gr_complex> frames({ rows.size(), py::ssize_t{ length } });
-                gr_complex* const out = frames.mutable_data();
-                run_interruptibly([&] {
-                    self.read({ rows.data(), static_cast<size_t>(rows.size()) }, out);
-                });
-                return frames;
-            },
-            py::arg("rows"))
-        .def(
-            "moments",
-            [](const radioml_file& self) {
-                sample_moments out{};
-                run_interruptibly([&] { out = self.moments(); });
-                return std::pair(out.mean, out.deviation);
-            },
-            "The mean and deviation of the whole file, with I and Q as reals.");
-
     py::class_<radioml_writer>(m, "RadioMLWriter")
         .def(py::init([](const py::object& path, int64_t rows) {
             return std::make_unique<radioml_writer>(as_path(path), rows);
@@ -120,5 +72,5 @@ void bind_data(py::module& m)
         "profile_labels",
         [](const std::string& name) { return find_profile(name).labels; },
         py::arg("profile") = "", "The classes of a generator profile.");
-    bind_radioml_file(m);
+    bind_radioml_writer(m);
 }

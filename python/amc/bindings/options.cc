@@ -136,15 +136,56 @@ const option_table<probe_options>& probe_table()
     return table;
 }
 
-const option_table<row_selection>& selection_table()
+const option_table<read_options>& reading_table()
 {
-    using o = row_selection;
+    using o = read_options;
     static const auto table =
         option_table<o>()
-            .add("classes", &o::classes, "use only these classes of a data set")
-            .add("snr_labels", &o::snr_labels, "use only these SNR labels of a data set")
-            .add("split", &o::split,
-                 "all, train (a random 75 % of the data set) or test (the rest)")
+            .add("sample_type", &o::sample_type,
+                 "of raw or SigMF samples, such as cf32, cs16, cs8, cu8 or rf32; "
+                 "otherwise "
+                 "the file's name or metadata says")
+            .add("channel", &o::channel,
+                 "the one channel to read, from 0; otherwise two real ones are I and Q")
+            .add("partial", &o::partial,
+                 "read a SigMF recording whose metadata describes more than its data has")
+            .add("samples_key", &o::samples_key,
+                 "the array that holds the samples, if its name is unusual")
+            .add("label_key", &o::label_key,
+                 "the array, or the field of SigMF annotations, that holds the classes")
+            .add("label_file", &o::label_file,
+                 "a .npy file with the class of each frame in a file of arrays")
+            .add("labels_from", &o::labels_from,
+                 "in a folder: folders, files, or auto (a subfolder's name, unless its "
+                 "files have several labels)")
+            .add("label_map", &o::label_map,
+                 "renames the data's labels, each as FROM=TO; FROM= takes one off");
+    return table;
+}
+
+const option_table<playback_options>& playback_table()
+{
+    using o = playback_options;
+    static const auto table =
+        option_table<o>()
+            .add("repeat", &o::repeat, "start again at the end")
+            .add("frame_length", &o::frame_length,
+                 "send only whole frames of this length, cut as the commands cut them; 0 "
+                 "sends every sample");
+    return table;
+}
+
+const option_table<selection>& selection_table()
+{
+    using o = selection;
+    static const auto table =
+        option_table<o>()
+            .add("classes", &o::classes, "use only these classes of the data")
+            .add("snr_labels", &o::snr_labels, "use only these SNR labels of the data")
+            .add(
+                "split", &o::split,
+                "all, train (a random 75 % of the recordings, or of a data set's frames) "
+                "or test (the rest)")
             .add("split_seed", &o::split_seed,
                  "a whole number of 0 or more, which fixes the split");
     return table;
@@ -160,8 +201,9 @@ const option_table<train_options>& train_table()
                  "bacalhaunet")
             .add("from", &o::from, "a model to start from, in place of a new network")
             .add("data", &o::data,
-                 "a RadioML 2018 HDF5 file, whose training split is used; otherwise "
-                 "synthetic frames")
+                 "labelled recordings, in a file or a folder, whose training split is "
+                 "used; "
+                 "otherwise synthetic frames")
             .add("classes", &o::classes, "train on these classes only")
             .add("snr_labels", &o::snr_labels, "train at these SNR labels only")
             .add("split_seed", &o::split_seed,
@@ -169,14 +211,18 @@ const option_table<train_options>& train_table()
             .add("received_share", &o::received_share,
                  "the share of generated frames with a real transmitter's pulse and a "
                  "receiver's faults")
+            .add("random_phase", &o::random_phase,
+                 "turn half of the frames that are cut from recordings by a random phase")
             .add("preset", &o::preset,
                  "fast (AdamW, one cycle) or paper (SGD, 200 epochs)")
             .add("frames", &o::frames,
                  "how many frames to learn from; otherwise 12 million, or the epochs")
             .add("epochs", &o::epochs,
-                 "passes over the data; otherwise 20, or 200 with the paper's preset")
+                 "passes over the data; otherwise 20 and at least 600 steps, or 200 with "
+                 "the paper's preset")
             .add("batch", &o::batch,
-                 "frames a step; otherwise 64, 2048 on a GPU, or the paper's 256")
+                 "frames a step; otherwise 64, 2048 for much data on a GPU, or the "
+                 "paper's 256")
             .add("learning_rate", &o::learning_rate,
                  "the peak rate; otherwise the preset's")
             .add("seed", &o::seed,
@@ -205,7 +251,8 @@ void bind_options(py::module& m)
         "model"_a = model_table().describe(), "attack"_a = attack_table().describe(),
         "signal"_a = signal_table().describe(), "channel"_a = channel_table().describe(),
         "classifier"_a = classifier_table().describe(),
-        "probe"_a = probe_table().describe(),
+        "probe"_a = probe_table().describe(), "reading"_a = reading_table().describe(),
+        "playback"_a = playback_table().describe(),
         "selection"_a = selection_table().describe(),
         "train"_a = train_table().describe());
 }

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "common.h"
-#include "io/radioml_file.h"
 #include "train/train.h"
 
 #include <gnuradio/amc/channel_options.h>
 #include <gnuradio/amc/classifier_sink.h>
+#include <gnuradio/amc/recording_source.h>
 #include <gnuradio/amc/robustness_probe.h>
 #include <gnuradio/amc/signal_source.h>
 
@@ -106,6 +106,12 @@ private:
         if constexpr (std::is_same_v<Value, std::vector<std::string>>) {
             if (py::isinstance<py::str>(value))
                 return { value.cast<std::string>() };
+            if (py::isinstance<py::dict>(value)) { // a label map
+                Value pairs;
+                for (const auto& [from, to] : value.cast<py::dict>())
+                    pairs.push_back(py::str("{}={}").format(from, to));
+                return pairs;
+            }
         }
         return value.cast<Value>();
     }
@@ -122,7 +128,9 @@ const option_table<signal_options>& signal_table();
 const option_table<channel_options>& channel_table();
 const option_table<classifier_options>& classifier_table();
 const option_table<probe_options>& probe_table();
-const option_table<row_selection>& selection_table();
+const option_table<read_options>& reading_table();
+const option_table<playback_options>& playback_table();
+const option_table<selection>& selection_table();
 const option_table<train_options>& train_table();
 
 } // namespace gr::amc::python

@@ -9,6 +9,7 @@ void bind_options(py::module& m);
 void bind_model(py::module& m);
 void bind_attack(py::module& m);
 void bind_data(py::module& m);
+void bind_recordings(py::module& m);
 void bind_train(py::module& m);
 void bind_blocks(py::module& m);
 // ) END BINDING_FUNCTION_PROTOTYPES
@@ -22,6 +23,7 @@ PYBIND11_MODULE(amc_python, m)
     bind_model(m);
     bind_attack(m);
     bind_data(m);
+    bind_recordings(m);
     bind_train(m);
     bind_blocks(m);
     // ) END BINDING_FUNCTION_CALLS

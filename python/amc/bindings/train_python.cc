@@ -10,6 +10,7 @@ train_options take_options(py::dict& given)
 {
     train_options options = train_table().take(given);
     options.attack = attack_table().take(given);
+    options.reading = reading_table().take(given);
     require_all_taken(given);
     return options;
 }
@@ -22,7 +23,8 @@ void bind_train(py::module& m)
         .def_readonly("frames", &train_progress::frames)
         .def_readonly("planned_frames", &train_progress::planned_frames)
         .def_readonly("loss", &train_progress::loss)
-        .def_readonly("accuracy", &train_progress::accuracy);
+        .def_readonly("accuracy", &train_progress::accuracy)
+        .def_readonly("warnings", &train_progress::warnings);
 
     m.def(
         "train",
@@ -31,7 +33,7 @@ void bind_train(py::module& m)
             const std::string path = as_path(output);
             train_progress reached{};
             run_interruptibly([&] {
-                reached = train(path, options, [&](train_progress now) {
+                reached = train(path, options, [&](const train_progress& now) {
                     const py::gil_scoped_acquire locked;
                     report(now);
                 });
@@ -39,6 +41,23 @@ void bind_train(py::module& m)
             return reached;
         },
         py::arg("output"), py::arg("report"));
+
+    m.def(
+        "held_out",
+        [](const py::object& model, int64_t count, py::kwargs given) {
+            const auto options = take_options(given);
+            const std::string path = as_path(model);
+            test_set found;
+            run_interruptibly([&] { found = held_out(path, options, count); });
+            const auto length =
+                std::ssize(found.frames) / std::max<int64_t>(1, std::ssize(found.labels));
+            return py::make_tuple(
+                to_rows(std::move(found.frames), std::max<int64_t>(1, length)),
+                found.labels, found.classes, found.origin);
+        },
+        py::arg("model"), py::arg("count"),
+        "Frames that training with these options has not seen: the frames, their labels, "
+        "the labels' names, and where they come from.");
 
     m.def(
         "bag",

@@ -6,8 +6,8 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from ..amc_python import OPTIONS, Model, RadioMLFile, shipped_models
-from ..files import DataSet, RawRecording, is_hdf5
+from ..amc_python import OPTIONS, Model, Recordings, shipped_models
+from ..data import DataSet
 
 _TYPES = {"str": str, "int": int, "float": float}
 
@@ -53,7 +53,9 @@ def add_overwrite(parser: argparse.ArgumentParser) -> None:
 
 def add_input(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "file", type=Path, help="raw complex float32 samples, or a RadioML HDF5 file"
+        "file",
+        type=Path,
+        help="SigMF, raw samples, WAV, NumPy, HDF5, RadioML's pickle, or a folder of them",
     )
     parser.add_argument(
         "--model", default="", help=f"a model file, or one of {', '.join(shipped_models())}"
@@ -61,21 +63,23 @@ def add_input(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--frames",
         type=count,
-        help="use only this many: the first of a recording, a random choice from a data set",
+        help="use only this many: the first of a plain recording, and otherwise a random choice",
     )
     add_options(parser, "model")
+    add_options(parser, "reading")
     add_options(parser, "selection")
 
 
-def open_input(args: argparse.Namespace) -> tuple[Model, RawRecording | DataSet]:
+def open_input(args: argparse.Namespace) -> tuple[Model, DataSet]:
+    recordings = Recordings(args.file, quiet=True, **given(args, "reading"))
     model = Model(args.model, **given(args, "model"))
-    if is_hdf5(args.file):
-        return model, DataSet(
-            RadioMLFile(args.file), model.labels, args.frames, **given(args, "selection")
-        )
-    if args.classes or args.snr_labels or args.split != "all":
-        raise ValueError(f"{args.file} has no labels to select by: that needs an HDF5 data set")
-    return model, RawRecording(args.file, model.frame_length, args.frames)
+    return model, DataSet(
+        recordings, model.labels, model.frame_length, args.frames, **given(args, "selection")
+    )
+
+
+def warning_lines(result: dict[str, Any]) -> list[str]:
+    return [f"Warning: {warning}" for warning in result.get("warnings", [])]
 
 
 def chunk_frames(model: Model) -> int:

@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Name the modulation of a recording, or score a model on a data set.
 
-gr_amc classify capture.cf32
+gr_amc classify capture.sigmf-meta
+gr_amc classify captures/ --label-map wbfm=FM
 gr_amc classify GOLD_XYZ_OSC.0001_1024.hdf5 --split test --snr-labels 10
 """
 
@@ -11,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from ..progress import progress_bar
-from .arguments import add_input, add_options, chunk_frames, open_input
+from .arguments import add_input, add_options, chunk_frames, open_input, warning_lines
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,7 +26,7 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
     model, source = open_input(args)
     labels = model.labels
     shares, counts = np.zeros(len(labels)), np.zeros(len(labels), int)
-    right = []
+    right = labelled = 0
     with progress_bar("classifying", source.count) as bar:
         for frames, truth in source.chunks(chunk_frames(model)):
             logits = model.logits(frames)
@@ -35,13 +36,12 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
             shares += (odds / odds.sum(1, keepdims=True)).sum(0)
             counts += np.bincount(logits.argmax(1), minlength=len(labels))
             if truth is not None:
-                right.append(np.sum(logits.argmax(1) == truth[valid]))
+                right += int(np.sum(logits.argmax(1) == truth[valid]))
+                labelled += int(np.sum(truth[valid] >= 0))
             bar.update(len(frames))
     total = int(counts.sum())
     if total == 0:
-        raise ValueError(
-            f"every frame of {args.file} is NaN, infinite or all zero: is it complex float32?"
-        )
+        raise ValueError(f"every frame of {args.file} is NaN, infinite or all zero")
     best, confidence = labels[shares.argmax()], float(shares.max() / total)
     result = {
         "label": best if confidence >= args.min_confidence else "unknown",
@@ -49,22 +49,25 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
         "confidence": confidence,
         "frames": source.count,
         "invalid": source.count - total,
-        "unused_samples": len(source.tail()) // 8,
+        "labelled": labelled,
+        "true_classes": int(np.count_nonzero(source.frames.label_counts)),
+        **source.remarks(),
         "counts": {
             labels[i]: int(counts[i]) for i in np.argsort(-counts, kind="stable") if counts[i]
         },
     }
-    return {**result, "accuracy": float(sum(right) / total)} if right else result
+    return {**result, "accuracy": right / labelled} if labelled else result
 
 
 def show(result: dict[str, Any]) -> str:
+    lines = ["{label} ({confidence:.0%} for {best} over {frames} frames)".format(**result)]
     if "accuracy" in result:
-        lines = [f"accuracy {result['accuracy']:.1%} on {result['frames']} frames"]
-    else:
-        lines = ["{label} ({confidence:.0%} for {best} over {frames} frames)".format(**result)]
+        # One label for frames of many classes would mean nothing.
+        lines = lines if result["true_classes"] == 1 else []
+        lines.append("accuracy {accuracy:.1%} on {labelled} frames".format(**result))
     lines += [f"  {label:<12}{frames:>9}" for label, frames in result["counts"].items()]
     if result["invalid"]:
         lines.append(f"{result['invalid']} frames were NaN, infinite or all zero")
     if result["unused_samples"]:
-        lines.append(f"the last {result['unused_samples']} samples make no whole frame")
-    return "\n".join(lines)
+        lines.append(f"{result['unused_samples']} samples make no whole frame")
+    return "\n".join(lines + warning_lines(result))

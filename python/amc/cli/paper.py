@@ -11,7 +11,7 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from .arguments import add_options, add_overwrite, count, given
+from .arguments import add_options, add_overwrite, count, given, warning_lines
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -57,5 +57,5 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
 def show(result: dict[str, Any]) -> str:
     lines = [f"Clean accuracy at SNR label 10, on {result['data']}:"]
     lines += [f"  {row['network']:<26}{row['value']:>7.1%}" for row in result["results"]["clean"]]
-    lines += [f"Warning: {warning}" for warning in result["warnings"]]
+    lines += warning_lines(result)
     return "\n".join([*lines, f"wrote {result['page']}, with CSV files beside it"])

@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Train a model, plainly or with a defence.
+"""Train or fine-tune a model, plainly or with a defence.
 
     gr_amc train --output mine.safetensors --time-limit 600
-    gr_amc train --from radioml --adversarial pgd --output robust.safetensors
+    gr_amc train --from radioml --data captures/ --adversarial pgd --output hard.safetensors
     gr_amc train --network rblresnet --bag 2 --data set.hdf5 --output bag.safetensors
 
 Progress is saved beside the output, and the same command carries on from there.
@@ -12,14 +12,9 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from ..amc_python import Model, RadioMLFile, generate
-from ..files import DataSet
+from ..assessment import assess
 from ..training import combine, train
-from .arguments import add_options, count, given
-
-TEST_FRAMES = 960
+from .arguments import add_options, count, given, warning_lines
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -38,52 +33,48 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--members", type=Path, nargs="+", help="bag these trained models; nothing is trained"
     )
     add_options(parser, "train", but=["frames"])
+    add_options(parser, "reading")
     add_options(
         parser, "attack", only=["norm", "budget", "budget_db", "steps", "step_size", "random_start"]
     )
 
 
-def _test(output: str, args: argparse.Namespace) -> dict[str, Any]:
-    """Accuracy on frames that training has not seen."""
-    model = Model(output, device=args.device, threads=args.threads)
-    if args.data:
-        source = DataSet(
-            RadioMLFile(args.data),
-            model.labels,
-            TEST_FRAMES,
-            split="test",
-            **given(args, "selection"),
-        )
-        frames, labels = next(source.chunks(TEST_FRAMES))
-        what = "frames of the test split"
-    else:
-        classes = args.classes or model.labels
-        snr_label = min(args.snr_labels or [10], key=lambda label: abs(label - 10))
-        frames, _ = generate(
-            per_class=TEST_FRAMES // len(classes), classes=classes, snr_label=snr_label
-        )
-        labels = np.resize([model.labels.index(name) for name in classes], len(frames))
-        what = f"synthetic frames at SNR label {snr_label:g}"
-    accuracy = float(np.mean(model.logits(frames).argmax(1) == labels))
-    return {"accuracy": accuracy, "tested_on": f"{len(frames)} {what}"}
-
-
 def run(args: argparse.Namespace) -> dict[str, Any]:
-    options = {**given(args, "attack"), **given(args, "train")}
+    options = {**given(args, "attack"), **given(args, "reading"), **given(args, "train")}
     if args.members:
-        result = combine(args.output, args.members, **options)
-    else:
-        result = train(args.output, bag=args.bag, **options)
-    return {**result, **_test(result["output"], args)}
+        return {**combine(args.output, args.members, **options), **assess(args.output, options)}
+    return train(args.output, bag=args.bag, test=True, **options)
+
+
+def _table(result: dict[str, Any]) -> list[str]:
+    attack, before = result["attack"], result.get("before")
+    budget = attack.get("budget") or f"{attack.get('budget_db', -20):g} dB"
+    lines = [
+        f"Accuracy on {result['tested_on']}; PGD has {attack['steps']} steps and a budget of "
+        f"{budget} ({attack['norm']}):",
+        f"{'':<8}{'clean':>8}{'attacked':>10}",
+    ]
+    for name, scores in {"before": before, "after": result}.items():
+        if scores:
+            lines.append(f"{name:<8}{scores['accuracy']:>8.1%}{scores['attacked_accuracy']:>10.1%}")
+    if before and before["classes"] != result["classes"]:
+        lines.append(f"The classes are now {', '.join(result['classes'])}")
+    if before and before["lacking"]:
+        lines.append(f"Before, the model had no class {', '.join(before['lacking'])}")
+    return lines
 
 
 def show(result: dict[str, Any]) -> str:
-    lines = [
-        f"wrote {result['output']}: accuracy {result['accuracy']:.1%} on {result['tested_on']}"
-    ]
+    lines = [f"wrote {result['output']}"]
+    if result["accuracy"] is None:
+        lines[0] += ": the test split has no frames"
+    elif "attack" in result:
+        lines += _table(result)
+    else:
+        lines[0] += f": accuracy {result['accuracy']:.1%} on {result['tested_on']}"
     if not result["complete"]:
         lines.append(
             f"paused after {result['frames']} of {result['planned_frames']} frames: "
             "the same command carries on"
         )
-    return "\n".join(lines)
+    return "\n".join(lines + warning_lines(result))

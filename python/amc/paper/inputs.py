@@ -11,14 +11,16 @@ from typing import Any
 
 import numpy as np
 
-from ..amc_python import Model, Network, RadioMLFile, generate, profile_labels
+from ..amc_python import Model, Network, generate, profile_labels
 from ..checkpoints import read_checkpoint
-from ..files import DataSet, Frames, Labels
+from ..data import DataSet, RadioMLFile
+from ..files import Frames, Labels
 from ..training import combine, is_trained, train
 from .published import BAG, BATCH, BUDGET, RECIPES, SECOND_MEMBER, SNR_LABEL, SNR_LABELS
 
 # An estimate of the real file's deviation, which the generator's scale follows.
 SYNTHETIC_DEVIATION = 1.5
+FRAME_LENGTH = 1024
 
 
 @dataclass
@@ -48,8 +50,9 @@ class Data:
             raise ValueError(f"{settings.data} has no frames at the paper's SNR labels {missing}")
         for label in SNR_LABELS:
             self._sets[label] = DataSet(
-                file,
+                file.recordings,
                 self._labels,
+                FRAME_LENGTH,
                 settings.frames,
                 snr_labels=[label],
                 split="test",

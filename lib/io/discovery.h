@@ -1,0 +1,11 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "io/formats.h"
+
+namespace gr::amc {
+
+//! Opens the file at `from.path` by its suffix, or every recording within that folder.
+recordings open_recordings(reading& from);
+
+} // namespace gr::amc

@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "base/error.h"
+#include "io/frame_set.h"
+#include "io/labels.h"
+#include "options.h"
+
+using namespace gr::amc;
+using namespace gr::amc::python;
+using namespace py::literals;
+
+namespace {
+
+//! Text that may hold a path, which need not be UTF-8.
+py::object decoded(const std::string& bytes)
+{
+    return py::bytes(bytes).attr("decode")("utf-8", "backslashreplace");
+}
+
+py::list decoded(const std::vector<std::string>& texts)
+{
+    py::list out;
+    for (const std::string& bytes : texts)
+        out.append(decoded(bytes));
+    return out;
+}
+
+std::shared_ptr<data_set> open_data(const py::object& path, bool quiet, py::kwargs given)
+{
+    const auto options = reading_table().take(given);
+    require_all_taken(given);
+    const std::string name = as_path(path);
+    std::shared_ptr<data_set> data;
+    run_interruptibly([&] { data = std::make_shared<data_set>(name, options); });
+    if (!quiet)
+        for (const auto& warning : decoded(data->warnings()))
+            py::module::import("warnings").attr("warn")(warning);
+    return data;
+}
+
+py::dict describe(const data_set& data, int index)
+{
+    if (index < 0 || index >= std::ssize(data.recordings()))
+        throw py::index_error(text("there is no recording ", index));
+    const recording& entry = data.recordings()[index];
+    py::list captures;
+    for (const capture& state : entry.captures)
+        captures.append(py::dict("first"_a = state.first, "frequency"_a = state.frequency,
+                                 "datetime"_a = state.datetime));
+    return py::dict("name"_a = decoded(entry.name), "samples"_a = entry.samples,
+                    "frame_length"_a = entry.frame_length, "real"_a = entry.real,
+                    "synthetic"_a = entry.synthetic, "sample_rate"_a = entry.sample_rate,
+                    "captures"_a = captures);
+}
+
+py::array_t<gr_complex>
+read_samples(const data_set& data, int index, int64_t first, std::optional<int64_t> count)
+{
+    require(index >= 0 && index < std::ssize(data.recordings()), "there is no recording ",
+            index);
+    const int64_t rest = data.recordings()[index].samples - first;
+    require(first >= 0 && count.value_or(0) >= 0, "first and count must be 0 or more");
+    py::array_t<gr_complex> out(
+        std::max<int64_t>(0, std::min(rest, count.value_or(rest))));
+    const std::span samples(out.mutable_data(), out.size());
+    if (!samples.empty())
+        run_interruptibly([&] { data.read(index, first, samples); });
+    return out;
+}
+
+void bind_data_set(py::module& m)
+{
+    py::class_<data_set, std::shared_ptr<data_set>>(
+        m, "Recordings",
+        ("The recordings in a file or a folder. Samples are read on demand, and each "
+         "item "
+         "is a dictionary that describes one. Unless `quiet`, doubts are raised as "
+         "warnings." +
+         reading_table().doc())
+            .c_str())
+        .def(py::init(&open_data), py::arg("path"), py::kw_only(),
+             py::arg("quiet") = false)
+        .def("__len__", [](const data_set& self) { return self.recordings().size(); })
+        .def("__getitem__", describe)
+        .def_property_readonly(
+            "labels", [](const data_set& self) { return decoded(self.labels()); })
+        .def_property_readonly(
+            "warnings", [](const data_set& self) { return decoded(self.warnings()); })
+        .def_property_readonly("files",
+                               [](const data_set& self) {
+                                   py::list out;
+                                   for (const auto& file : self.files())
+                                       out.append(py::module::import("os").attr(
+                                           "fsdecode")(py::bytes(file.string())));
+                                   return out;
+                               })
+        .def("match", &data_set::match, py::arg("classes"),
+             "For each label, its position among a model's classes, or -1.")
+        .def("samples", read_samples, py::arg("index") = 0, py::arg("first") = 0,
+             py::arg("count") = py::none(), "Samples of one recording, as complex64.")
+        .def(
+            "frames",
+            [](const std::shared_ptr<data_set>& self, int64_t length, py::kwargs given) {
+                const auto chosen = selection_table().take(given);
+                require_all_taken(given);
+                frame_set frames(self, length, chosen);
+                frames.require_frames();
+                return frames;
+            },
+            py::arg("frame_length") = 1024,
+            ("The chosen part, cut into frames." + selection_table().doc()).c_str());
+}
+
+template <class Value>
+py::array_t<Value> column(const std::vector<stretch>& places, Value stretch::* member)
+{
+    py::array_t<Value> out(std::ssize(places));
+    std::ranges::transform(places, out.mutable_data(), member);
+    return out;
+}
+
+void bind_frame_set(py::module& m)
+{
+    py::class_<frame_set>(m, "FrameSet", "Numbered frames, from Recordings.frames.")
+        .def("__len__", &frame_set::size)
+        .def_property_readonly("frame_length", &frame_set::frame_length)
+        .def_property_readonly("unused_samples", &frame_set::unused_samples)
+        .def_property_readonly("label_counts", &frame_set::label_counts)
+        .def_property_readonly(
+            "warnings", [](const frame_set& self) { return decoded(self.warnings()); })
+        .def(
+            "read",
+            [](const frame_set& self, const input_array<int64_t>& rows) {
+                py::array_t<gr_complex> frames({ rows.size(), self.frame_length() });
+                gr_complex* const out = frames.mutable_data();
+                run_interruptibly([&] {
+                    self.read({ rows.data(), static_cast<size_t>(rows.size()) }, out);
+                });
+                return frames;
+            },
+            py::arg("rows"), "The frames with these numbers, as complex64.")
+        .def(
+            "describe",
+            [](const frame_set& self, const input_array<int64_t>& rows) {
+                std::vector<stretch> places;
+                for (const int64_t row : std::span(rows.data(), rows.size()))
+                    places.push_back(self.locate(row));
+                return py::dict("recording"_a = column(places, &stretch::recording),
+                                "first"_a = column(places, &stretch::first),
+                                "label"_a = column(places, &stretch::label),
+                                "snr_db"_a = column(places, &stretch::snr_db),
+                                "snr_label"_a = column(places, &stretch::snr_label));
+            },
+            py::arg("rows"),
+            "Arrays of each frame's recording, first sample, label (an index into the "
+            "recordings' labels, or -1), snr_db and snr_label (NaN if unknown).")
+        .def(
+            "moments",
+            [](const frame_set& self) {
+                sample_moments out{};
+                run_interruptibly([&] { out = self.moments(); });
+                return std::pair(out.mean, out.deviation);
+            },
+            "The mean and deviation of all frames, with I and Q as reals.");
+}
+
+} // namespace
+
+void bind_recordings(py::module& m)
+{
+    bind_frame_set(m);
+    bind_data_set(m);
+    m.def(
+        "match_labels",
+        [](const std::vector<std::string>& labels,
+           const std::vector<std::string>& classes) {
+            const label_index index(classes);
+            std::vector<int> out;
+            for (const std::string& label : labels)
+                out.push_back(index.find(label));
+            return out;
+        },
+        py::arg("labels"), py::arg("classes"),
+        "Each label's position among the classes, whatever its case and punctuation, or "
+        "-1.");
+}

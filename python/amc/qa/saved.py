@@ -1,0 +1,76 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Files as other programs write them."""
+
+import importlib.util
+import json
+import unittest
+
+import numpy as np
+from gnuradio import amc
+
+from .support import reals, scratch
+
+needs_sigmf = unittest.skipUnless(importlib.util.find_spec("sigmf"), "run ./run peers")
+
+
+def quantised(samples, dtype):
+    """I and Q in turns, with 1 as full scale."""
+    values, dtype = reals(np.ravel(samples)), np.dtype(dtype)
+    if dtype.kind == "f":
+        return values.astype(dtype)
+    full = 2 ** (8 * dtype.itemsize - 1)
+    return (np.round(values * full).clip(-full, full - 1) + full * (dtype.kind == "u")).astype(
+        dtype
+    )
+
+
+def place(name):
+    path = scratch(name) if isinstance(name, str) else name
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path
+
+
+def saved(name, content):
+    path = place(name)
+    path.write_bytes(bytes(content))
+    return path
+
+
+def saved_with(save, name, *values, **named):
+    path = place(name)
+    with open(path, "wb") as file:
+        save(file, *values, **named)
+    return path
+
+
+def core(**fields):
+    return {f"core:{name}": value for name, value in fields.items()}
+
+
+def labelled(first, count, label):
+    return core(sample_start=first, sample_count=count, label=label)
+
+
+def sigmf_pair(data, annotations=(), captures=(), name="ä pair.sigmf-meta", extra=None, **fields):
+    meta = {
+        "global": {
+            **core(**{"datatype": "cf32_le", "version": "1.2.0", **fields}),
+            **(extra or {}),
+        },
+        "captures": list(captures),
+        "annotations": list(annotations),
+    }
+    path = saved(name, json.dumps(meta, ensure_ascii=False).encode())
+    saved(path.with_name(fields.get("dataset", path.stem + ".sigmf-data")), data)
+    return path
+
+
+def opened(path, **options):
+    return amc.Recordings(path, quiet=True, **options)
+
+
+def truth(path, length, **options):
+    """Each frame's label."""
+    data = opened(path, **options)
+    frames = data.frames(length)
+    return [[*data.labels, None][i] for i in frames.describe(np.arange(len(frames)))["label"]]

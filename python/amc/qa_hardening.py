@@ -1,0 +1,126 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Fine-tuning on a user's recordings and classes."""
+
+import numpy as np
+from gnuradio import amc, gr_unittest
+from qa.commands import gr_amc, run_command
+from qa.saved import saved
+from qa.support import Linear, gaussian, scratch, write_model
+
+STILL = {"frames": 2, "batch": 2, "learning_rate": 1e-12, "progress": False}
+
+
+def captures(signals, frames=8, files=4):
+    """A folder with a subfolder of synthetic captures for each {name: modulation}."""
+    folder = scratch("captures")
+    for name, modulation in signals.items():
+        for seed in range(files):
+            samples, _ = amc.generate(per_class=frames, classes=[modulation], snr_db=20, seed=seed)
+            saved(folder / name / f"{seed}.cf32", samples)
+    return folder
+
+
+def tuned(start, **options):
+    amc.train(path := scratch("tuned.safetensors"), start=start, **{**STILL, **options})
+    return amc.Model(path, precision="float32")
+
+
+def small_cnn(labels, level=1):
+    """128 samples, no batch norm, and dropout after the dense layer."""
+    random = np.random.default_rng(1)
+    layers = [
+        {"kind": "conv", "name": "c", "shape": [16, 1, 1], "kernel": [1, 8], "bias": True},
+        {"kind": "activation", "function": "relu"},
+        {"kind": "deviation"},
+        {"kind": "conv", "name": "d", "shape": [len(labels), 1, 1], "bias": True},
+        {"kind": "dropout", "rate": 0.05},
+    ]
+    weights = {
+        "c.weight": random.normal(0, 0.25 / level, (16, 2, 1, 8)),
+        "c.bias": np.zeros(16),
+        "d.weight": random.normal(0, 0.25, (len(labels), 16, 1, 1)),
+        "d.bias": np.zeros(len(labels)),
+    }
+    layers = [{**layer, "inputs": [i]} for i, layer in enumerate(layers)]
+    return write_model(layers, weights, labels, 128, level=str(level))
+
+
+class Classes(gr_unittest.TestCase):
+    def test_known_classes_keep_their_logits_and_new_ones_start_from_the_nearest(self):
+        folder = captures({"qam16": "16QAM", "fm": "FM", "door bell": "OOK"})
+        frames, labels = amc.generate(per_class=4, classes=["16QAM", "FM", "OOK"], snr_db=20)
+        model = tuned("radioml", data=folder)
+        self.assertEqual(model.labels, ["16QAM", "FM", "door bell"])
+        np.testing.assert_array_equal(model.logits(frames).argmax(1), [0, 1, 2] * 4)
+
+        frames, start = gaussian(1, 5, 128), small_cnn(["FM", "x", "16QAM"])
+        np.testing.assert_allclose(
+            tuned(start, data=folder).logits(frames)[:, :2],
+            amc.Model(start, precision="float32").logits(frames)[:, [0, 2]],
+            atol=1e-5,
+        )
+
+    def test_a_model_that_ends_in_no_dense_layer_gets_one(self):
+        members = [Linear(["OOK", "x", "FM"], 1024, gain).path for gain in (0.01, 0.02)]
+        folder, bag = captures({"OOK": "OOK", "FM": "FM"}), scratch("bag.safetensors")
+        gr_amc("train", "--members", *members, "--output", bag, "--classes", "OOK", "FM")
+        frames = gaussian(1, 5, 1024)
+        np.testing.assert_allclose(
+            tuned(bag, data=folder).logits(frames),
+            amc.Model(bag, precision="float32").logits(frames)[:, [0, 2]],
+            atol=1e-5,
+        )
+
+    def test_a_new_network_takes_the_classes_and_skips_silence(self):
+        folder, path = captures({"bell": "OOK", "voice": "FM"}), scratch("new.safetensors")
+        for file in folder.glob("*/*"):
+            file.write_bytes(bytes(8192) + bytes(np.full(1024, np.nan, "c8")) + file.read_bytes())
+        result = gr_amc("train", "--data", folder, "--output", path, "--frames", 480, "--batch", 8)
+        self.assertEqual(result["classes"], ["bell", "voice"])
+        self.assertEqual(result["tested_on"], "16 frames of the test split")
+        self.assertGreater(result["accuracy"], 0.9)
+
+    def test_generated_frames_suit_any_length_level_and_spelling(self):
+        start, path = small_cnn(["ook", "wbfm"], level=0.01), scratch("a.safetensors")
+        arguments = ["train", "--from", start, "--output", path, "--snr-labels", 10]
+        self.assertRegex(run_command(*arguments)[2], "no class wbfm.*--label-map")
+        gr_amc(*arguments, "--label-map", "FM=wbfm", "--frames", 6400, "--learning-rate", 0.03)
+        frames, _ = amc.generate(per_class=50, classes=["OOK", "FM"], snr_label=10, seed=9)
+        best = amc.Model(path).logits(frames[:, :128] * 0.01).argmax(1)
+        self.assertGreater(np.mean(best == [0, 1] * 50), 0.9)
+        self.assertEqual(tuned(Linear(["OOK", "FM"], 1500).path).frame_length, 1500)
+
+    def test_refusals(self):
+        one, output = captures({"FM": "FM"}), scratch("a.safetensors")
+        for cause, arguments in {
+            "only the class FM": ["--data", one, "--output", output],
+            "no labels": ["--data", one / "FM", "--output", output],
+            "replace its input": ["--data", one, "--output", one / "FM/0.cf32", "--overwrite"],
+        }.items():
+            self.assertIn(cause, run_command("train", "--from", "radioml", *arguments)[2])
+
+
+class Hardening(gr_unittest.TestCase):
+    def test_it_doubles_accuracy_under_pgd_and_reports_both(self):
+        signals = {name: name for name in ("16QAM", "64QAM", "QPSK", "8PSK")}
+        folder, path = captures(signals, frames=24), scratch("hard.safetensors")
+        arguments = ["--from", "radioml", "--data", folder, "--output", path, "--threads", 1]
+        arguments += ["--adversarial", "pgd", "--steps", 2, "--frames", 3200, "--batch", 16]
+        result = gr_amc("train", *arguments)
+        for model, scores in (("radioml", result["before"]), (path, result)):
+            check = gr_amc(
+                "attack", folder, "--split=test", "--method=pgd", "--steps=20", "--model", model
+            )
+            self.assertAlmostEqual(scores["accuracy"], check["clean_accuracy"])
+            self.assertAlmostEqual(scores["attacked_accuracy"], check["attacked_accuracy"], 1)
+        self.assertGreater(
+            result["attacked_accuracy"], max(0.2, 2 * result["before"]["attacked_accuracy"])
+        )
+        self.assertRegex(
+            amc.cli.train.show(result),
+            r"clean +attacked\nbefore( +[\d.]+%){2}\nafter( +[\d.]+%){2}",
+        )
+
+
+if __name__ == "__main__":
+    gr_unittest.main()
