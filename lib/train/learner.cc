@@ -137,15 +137,14 @@ Tensor learner::step(int64_t number, Tensor frames, const Tensor& labels)
     std::vector<Tensor> slopes;
     {
         const torch_scope inner(d_threads, /*gradients=*/true);
-        // The first batches count for more, or a short run would keep the initial
-        // statistics.
-        const double momentum =
-            d_plan.fine_tunes ? 0.1 : std::max(0.1, 1 / static_cast<double>(number + 1));
         training_state state{ static_cast<double>(epoch) /
                                   static_cast<double>(d_plan.epochs),
-                              momentum,
+                              // The first batches count for more, or a short run would
+                              // keep the initial statistics.
+                              std::max(0.1, 1 / static_cast<double>(number + 1)),
                               random_stream(d_options.seed, stream::dropout, number) };
-        logits = forward(d_network, d_weights, frames, d_type, &state);
+        logits = forward(d_network, d_weights, frames, d_type,
+                         d_plan.keeps_statistics ? nullptr : &state);
         loss = at::cross_entropy_loss(logits, labels);
         slopes = torch::autograd::grad({ loss }, d_trained);
     }

@@ -17,6 +17,11 @@ constexpr int paper_epochs = 200, paper_warm_up = 5, default_epochs = 20;
 constexpr int64_t fewest_steps = 600, large_epoch = 100'000;
 constexpr double fine_share = 0.5; //!< of a new network's rate
 
+bool has_batch_norm(const graph& layers)
+{
+    return std::ranges::count(layers.layers(), kind::batch_norm, &layer::kind) > 0;
+}
+
 double cosine_decay(double progress)
 {
     return (1 + std::cos(std::numbers::pi * progress)) / 2;
@@ -91,14 +96,13 @@ nlohmann::json describe(const train_options& options, const data_set* data)
 
 plan::plan(const train_options& options,
            const data_set* data,
-           const graph& layers,
-           int64_t epoch_frames,
+           const starting_point& start,
            bool on_gpu)
     : sgd(choose("preset", options.preset, { "fast", "paper" }) == 1),
-      fine_tunes(!sgd && data != nullptr && !options.from.empty()),
-      batch(options.batch.value_or(sgd                                     ? 256
-                                   : on_gpu && epoch_frames >= large_epoch ? 2048
-                                                                           : 64)),
+      keeps_statistics(!sgd && start.suits_data && has_batch_norm(start.net.graph)),
+      batch(options.batch.value_or(sgd                                             ? 256
+                                   : on_gpu && start.source->size() >= large_epoch ? 2048
+                                                                                   : 64)),
       epochs(options.epochs.value_or(sgd ? paper_epochs : default_epochs)),
       weight_decay(sgd ? 1e-4 : 1e-2)
 {
@@ -107,14 +111,14 @@ plan::plan(const train_options& options,
     const bool by_epochs = sgd || options.epochs || !options.data.empty();
     const int64_t fewest = sgd || options.epochs ? 0 : fewest_steps * batch;
     const int64_t frames = options.frames.value_or(
-        by_epochs ? std::max(fewest, epochs * epoch_frames) : default_frames);
+        by_epochs ? std::max(fewest, epochs * start.source->size()) : default_frames);
     require(frames >= 1, "frames is ", frames, ": give 1 or more");
     steps = (frames + batch - 1) / batch;
     epochs = std::min(epochs, steps);
 
     // Without batch norm, Adam's steps must be smaller.
-    const bool normed = std::ranges::any_of(
-        layers.layers(), [](const layer& l) { return l.kind == kind::batch_norm; });
+    const bool normed = has_batch_norm(start.net.graph) && !keeps_statistics;
+    const bool fine_tunes = data != nullptr && !options.from.empty();
     const double adam_rate = (normed ? 0.01 : 0.003) * (fine_tunes ? fine_share : 1) *
                              std::sqrt(static_cast<double>(batch) / 2048);
     peak_rate = options.learning_rate.value_or(sgd ? 0.01 : adam_rate);

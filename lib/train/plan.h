@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "train/feed.h"
+#include "train/start.h"
 
 namespace gr::amc {
 
@@ -10,12 +10,15 @@ struct plan {
     //! \param data null for generated frames
     plan(const train_options& options,
          const data_set* data,
-         const graph& layers,
-         int64_t epoch_frames,
+         const starting_point& start,
          bool on_gpu);
 
-    bool sgd;        //!< the paper's SGD with momentum; otherwise AdamW
-    bool fine_tunes; //!< it adapts a trained model to recordings
+    bool sgd; //!< the paper's SGD with momentum; otherwise AdamW
+    /*!
+     * Batch norm keeps its statistics. Those of a few captures, or of some of the
+     * classes, would undo more than a short run can teach.
+     */
+    bool keeps_statistics;
     int64_t batch, steps, epochs;
     double peak_rate, weight_decay;
 

@@ -20,16 +20,21 @@ std::pair<Tensor, std::vector<int64_t>> first_frames(const network& net, feed& s
     return out;
 }
 
-//! A class that stays keeps its logit. A new one starts as what its frames are taken for.
-void adopt_classes(network& net, feed& source)
+Tensor probabilities(const network& net, const Tensor& frames)
 {
-    const auto [frames, labels] = first_frames(net, source);
     const tensor_map weights = inference_weights(net, at::kCPU);
     std::vector<Tensor> parts;
     for (const Tensor& part : frames.split(32))
         parts.push_back(forward(net, weights, part).softmax(1).nan_to_num());
-    const Tensor taken_for = at::cat(parts), truth = to_tensor(labels, at::kCPU);
+    return at::cat(parts);
+}
 
+//! A class that stays keeps its logit. A new one starts as what its frames are taken for.
+void adopt_classes(network& net, feed& source)
+{
+    const auto [frames, labels] = first_frames(net, source);
+    const Tensor taken_for = probabilities(net, frames),
+                 truth = to_tensor(labels, at::kCPU);
     std::vector<std::vector<double>> shares;
     for (const std::string& name : source.classes()) {
         const auto known = std::ranges::find(net.labels, name);
@@ -83,10 +88,18 @@ starting_point prepare(const train_options& options,
         if (out.source->classes() != out.net.labels)
             adopt_classes(out.net, *out.source);
     }
-    if (data && !in_radioml_order(*data))
+    if (!data)
+        return out;
+    const auto [frames, labels] = first_frames(out.net, *out.source);
+    if (!in_radioml_order(*data))
         out.net.level =
-            length(first_frames(out.net, *out.source).first).median().item<double>() /
-            std::sqrt(out.net.graph.frame_length());
+            length(frames).median().item<double>() / std::sqrt(frames.size(1));
+    if (!options.from.empty()) {
+        const Tensor right =
+            probabilities(out.net, frames).argmax(1) == to_tensor(labels, at::kCPU);
+        const double chance = 1 / static_cast<double>(out.net.labels.size());
+        out.suits_data = right.mean(at::kFloat).item<double>() > (1 + 2 * chance) / 3;
+    }
     return out;
 }
 

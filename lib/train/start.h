@@ -9,6 +9,8 @@ namespace gr::amc {
 struct starting_point {
     network net;
     std::unique_ptr<feed> source;
+    //! Whether it is a trained network that already reads most of the user's frames.
+    bool suits_data = false;
 };
 
 //! A new network or the user's, with the classes of the frames.

@@ -128,11 +128,10 @@ train_progress train(const std::string& output,
                 "the output would replace its input, ", input.string());
 
     starting_point start = prepare(options, data, threads);
+    validate(options, start.net);
+    const plan schedule(options, data.get(), start, device.is_cuda());
     const auto source = std::move(start.source);
     saved_run run{ std::move(start.net) };
-    validate(options, run.net);
-    const plan schedule(options, data.get(), run.net.graph, source->size(),
-                        device.is_cuda());
     if (resumes) {
         run = load_progress(progress_path, schedule);
     } else if (options.from.empty() && !run.net.normalisation.by_rms) {
