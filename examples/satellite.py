@@ -11,14 +11,14 @@ import sys
 from fractions import Fraction
 from typing import Any
 
-from gnuradio import amc, analog, blocks, digital, filter, gr
+from gnuradio import amc, analog, digital, filter, gr
 
 
 def measure(path: str, carrier_hz: float = 12190, baud: int = 9600) -> dict[str, Any]:
-    wav = blocks.wavfile_source(path)
-    rate = wav.sample_rate()
+    wav = amc.recording_source(path)
+    rate = round(wav.sample_rate())
     taps = filter.firdes.low_pass(1, rate, 0.75 * baud, 0.2 * baud)
-    centre = filter.freq_xlating_fir_filter_fcf(1, taps, carrier_hz, rate)
+    centre = filter.freq_xlating_fir_filter_ccf(1, taps, carrier_hz, rate)
     level = analog.agc_cc(1e-2, 1, 1)
     track = digital.costas_loop_cc(0.01, 2)
     ratio = Fraction(8 * baud, rate)
@@ -34,7 +34,7 @@ def measure(path: str, carrier_hz: float = 12190, baud: int = 9600) -> dict[str,
     flowgraph.connect(tuned, perturbation, (probe, 1))
     flowgraph.run()
 
-    for block in (classifier, perturbation, probe):
+    for block in (wav, classifier, perturbation, probe):
         if block.error():
             sys.exit(f"{block.name()}: {block.error()}")
     return {**probe.summary(), "counts": classifier.counts()}

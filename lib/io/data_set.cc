@@ -18,17 +18,20 @@ data_set::data_set(const std::string& path, const read_options& options) : d_pat
     std::map<std::string, int> known;
     for (int index = 0; index < std::ssize(d_recordings); ++index) {
         const recording& entry = d_recordings[index];
-        std::vector<std::string> own(entry.labels.size());
-        for (const auto& [label, number] : entry.labels)
-            own[number] = label;
-        std::vector<int> labels;
-        for (const std::string& label : own) {
+        std::vector<std::pair<std::string, int>> own(entry.labels.begin(),
+                                                     entry.labels.end());
+        // Numbers in rising order, and names as the file has them.
+        std::ranges::stable_sort(own, {}, [&](const auto& label) {
+            return entry.numbered ? std::ssize(label.first) : label.second;
+        });
+        std::vector<int> labels(own.size());
+        for (const auto& [label, place] : own) {
             const std::string name = renamed.rename(label);
             if (!name.empty() && known.emplace(name, d_labels.size()).second) {
                 d_labels.push_back(name);
                 d_numbers.push_back(entry.numbered && name == label);
             }
-            labels.push_back(name.empty() ? -1 : known[name]);
+            labels[place] = name.empty() ? -1 : known[name];
         }
         add_stretches(index, labels);
     }

@@ -110,6 +110,8 @@ class Raw(Case):
         self.refuses(saved("a.raw", wav(PAIRS[0]).read_bytes()), "like a .wav")
         self.assertRegex(opened(saved("a.cu8", quantised(X / 4, "i1"))).warnings[0], "signed")
         self.assertRegex(opened(saved("a.cs16", gaussian(1, 999))).warnings[0], "floating-point")
+        with self.assertRaisesRegex(ValueError, "--sample-type"):
+            opened(saved(os.fsdecode(b"caf\xe9.xyz"), X))
         with self.assertRaisesRegex(ValueError, "unknown sample type 'cs12'"):
             opened(saved("a.bin", X), sample_type="cs12")
 

@@ -101,8 +101,19 @@ class Classes(gr_unittest.TestCase):
 
 
 class Hardening(gr_unittest.TestCase):
+    def test_a_short_run_on_some_classes_keeps_what_the_model_knew(self):
+        classes = ["64QAM", "128QAM", "256QAM", "32PSK", "16PSK"]
+        folder = captures({name: name for name in classes}, files=2)
+        model = tuned("radioml", data=folder, frames=640, batch=64, learning_rate=None)
+        frames, labels = amc.generate(per_class=40, classes=classes, snr_db=20, seed=9)
+        numbers = np.array(amc.match_labels(model.labels, amc.profile_labels()))
+        before = np.mean(amc.Model("radioml").logits(frames).argmax(1) == labels)
+        self.assertGreater(
+            np.mean(numbers[model.logits(frames).argmax(1)] == labels), before - 0.05
+        )
+
     def test_it_doubles_accuracy_under_pgd_and_reports_both(self):
-        signals = {name: name for name in ("16QAM", "64QAM", "QPSK", "8PSK")}
+        signals = {name: name for name in ("16QAM", "32QAM", "QPSK", "8PSK")}
         folder, path = captures(signals, frames=24), scratch("hard.safetensors")
         arguments = ["--from", "radioml", "--data", folder, "--output", path, "--threads", 1]
         arguments += ["--adversarial", "pgd", "--steps", 2, "--frames", 3200, "--batch", 16]

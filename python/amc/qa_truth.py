@@ -61,9 +61,10 @@ class Labels(gr_unittest.TestCase):
     def test_numbers_count_in_the_models_order(self):
         model, frames = Linear(3), gaussian(2, 9, 64)
         best = model.logits(frames).argmax(1)
-        path = saved_with(np.savez, "a.npz", X=frames, y=np.r_[best[:8], 7])
+        path = saved_with(np.savez, "a.npz", X=frames, y=np.r_[10, best[1:]])
         result = gr_amc("classify", path, "--model", model.path)
-        self.assertEqual((result["accuracy"], result["unmatched_labels"]), (1, {"7": 1}))
+        self.assertEqual((result["accuracy"], result["unmatched_labels"]), (1, {"10": 1}))
+        self.assertEqual(opened(path).labels, ["0", "1", "2", "10"])
 
     def test_a_frame_has_a_label_only_if_all_its_samples_have_just_that(self):
         random = np.random.default_rng(3)

@@ -17,6 +17,17 @@ void bind_blocks(py::module& m);
 PYBIND11_MODULE(amc_python, m)
 {
     py::module::import("gnuradio.gr"); // for the blocks' base classes
+    // A message may hold a path, which need not be UTF-8.
+    // NOLINTNEXTLINE(performance-unnecessary-value-param): pybind11's signature
+    py::register_local_exception_translator([](std::exception_ptr thrown) {
+        try {
+            std::rethrow_exception(thrown);
+        } catch (const std::invalid_argument& error) {
+            py::set_error(
+                PyExc_ValueError,
+                py::bytes(error.what()).attr("decode")("utf-8", "backslashreplace"));
+        }
+    });
 
     // BINDING_FUNCTION_CALLS(
     bind_options(m);
