@@ -4,15 +4,11 @@
 #include "base/error.h"
 #include "io/labels.h"
 
+#include <volk/volk.h>
+
 #include <bit>
 #include <cmath>
 #include <cstring>
-
-#if defined(__x86_64__)
-#define AMC_EACH_WIDTH [[gnu::target_clones("arch=x86-64-v4", "avx2", "default")]]
-#else
-#define AMC_EACH_WIDTH
-#endif
 
 namespace gr::amc {
 namespace {
@@ -20,17 +16,13 @@ namespace {
 static_assert(std::endian::native == std::endian::little);
 
 template <class Stored>
-[[gnu::always_inline]] inline void
-convert(const char* in, std::span<float> out, float centre, float gain)
+void convert(const char* in, std::span<float> out, float full)
 {
-    float* const values = out.data();
-    const size_t count = out.size();
-#pragma omp simd
-    for (size_t i = 0; i < count; ++i) {
-        using unaligned [[gnu::may_alias, gnu::aligned(1)]] = Stored;
-        values[i] =
-            (static_cast<float>(reinterpret_cast<const unaligned*>(in)[i]) - centre) *
-            gain;
+    const float gain = 1 / full;
+    for (size_t i = 0; i < out.size(); ++i) {
+        Stored value{};
+        std::memcpy(&value, in + i * sizeof value, sizeof value);
+        out[i] = static_cast<float>(value) * gain;
     }
 }
 
@@ -46,47 +38,63 @@ float from_half(const char* in)
     return bits >> 15 != 0 ? -size : size;
 }
 
-//! `in` is little-endian, and has a byte to spare after it.
-AMC_EACH_WIDTH void
-decode(char kind, int bytes, const char* in, std::span<float> out, bool scaled)
+//! Takes half the range off unsigned integers, which makes them signed ones.
+void centre(std::span<char> in, int bytes)
+{
+    uint64_t tops = 0;
+    for (int bit = 8 * bytes - 1; bit < 64; bit += 8 * bytes)
+        tops |= uint64_t{ 1 } << bit;
+    for (size_t at = 0; at < in.size(); at += sizeof tops) {
+        uint64_t word = 0;
+        std::memcpy(&word, in.data() + at, sizeof word);
+        word ^= tops;
+        std::memcpy(in.data() + at, &word, sizeof word);
+    }
+}
+
+//! `in` is little-endian, and has 8 bytes to spare after it.
+void decode(char kind, int bytes, char* in, std::span<float> out, bool scaled)
 {
     const float full = scaled && kind != 'f' ? std::ldexp(1.F, 8 * bytes - 1) : 1;
-    const float centre = scaled && kind == 'u' ? full : 0, gain = 1 / full;
+    if (scaled && kind == 'u') {
+        centre({ in, bytes * out.size() }, bytes);
+        kind = 'i';
+    }
     switch (kind << 8 | bytes) {
     case 'i' << 8 | 1:
-        return convert<int8_t>(in, out, centre, gain);
-    case 'u' << 8 | 1:
-        return convert<uint8_t>(in, out, centre, gain);
+        return volk_8i_s32f_convert_32f_u(out.data(), reinterpret_cast<int8_t*>(in), full,
+                                          out.size());
     case 'i' << 8 | 2:
-        return convert<int16_t>(in, out, centre, gain);
-    case 'u' << 8 | 2:
-        return convert<uint16_t>(in, out, centre, gain);
+        return volk_16i_s32f_convert_32f_u(out.data(), reinterpret_cast<int16_t*>(in),
+                                           full, out.size());
+    case 'i' << 8 | 3:
+        for (size_t i = 0; i < out.size(); ++i) {
+            uint32_t word = 0;
+            std::memcpy(&word, in + 3 * i, sizeof word);
+            out[i] =
+                static_cast<float>(static_cast<int32_t>(word << 8)) * (1 / (256 * full));
+        }
+        return;
     case 'i' << 8 | 4:
-        return convert<int32_t>(in, out, centre, gain);
+        return convert<int32_t>(in, out, full);
     case 'i' << 8 | 8:
-        return convert<int64_t>(in, out, centre, gain);
+        return convert<int64_t>(in, out, full);
+    case 'u' << 8 | 1:
+        return convert<uint8_t>(in, out, full);
+    case 'u' << 8 | 2:
+        return convert<uint16_t>(in, out, full);
+    case 'u' << 8 | 4:
+        return convert<uint32_t>(in, out, full);
     case 'u' << 8 | 8:
-        return convert<uint64_t>(in, out, centre, gain);
-    case 'f' << 8 | 4:
-        return convert<float>(in, out, centre, gain);
-    case 'f' << 8 | 8:
-        return convert<double>(in, out, centre, gain);
+        return convert<uint64_t>(in, out, full);
     case 'f' << 8 | 2:
         for (size_t i = 0; i < out.size(); ++i)
             out[i] = from_half(in + 2 * i);
         return;
-    case 'u' << 8 | 4: // centred before it is rounded, or a weak signal would be lost
-    case 'i' << 8 | 3:
-        for (size_t i = 0; i < out.size(); ++i) {
-            uint32_t word = 0;
-            std::memcpy(&word, in + bytes * i, sizeof word);
-            const double value =
-                bytes == 3 ? static_cast<int32_t>(word << 8) / 256.0 : word;
-            out[i] = static_cast<float>(value - centre) * gain;
-        }
-        return;
+    case 'f' << 8 | 4:
+        return convert<float>(in, out, full);
     default:
-        return;
+        return convert<double>(in, out, full);
     }
 }
 
@@ -102,7 +110,7 @@ void number_type::read(const byte_range& from,
                          { reinterpret_cast<char*>(out.data()), out.size_bytes() });
     // Small enough to stay in the cache between the read and the conversion.
     constexpr size_t most_bytes = 1 << 16;
-    thread_local std::vector<char> buffer(most_bytes + 1);
+    thread_local std::vector<char> buffer(most_bytes + 8);
     while (!out.empty()) {
         const size_t count = std::min(out.size(), most_bytes / bytes);
         from.read(first * bytes, { buffer.data(), count * bytes });

@@ -15,7 +15,8 @@ constexpr int64_t default_frames = 12'000'000;
 constexpr int paper_epochs = 200, paper_warm_up = 5, default_epochs = 20;
 // A small folder of captures is passed over more often, and in small batches.
 constexpr int64_t fewest_steps = 600, large_epoch = 100'000;
-constexpr double fine_share = 0.5; //!< of a new network's rate
+// Shares of a new network's rate. Hardening has much further to go than fine-tuning.
+constexpr double tuning_share = 0.5, hardening_share = 1.5;
 
 bool has_batch_norm(const graph& layers)
 {
@@ -118,9 +119,11 @@ plan::plan(const train_options& options,
 
     // Without batch norm, Adam's steps must be smaller.
     const bool normed = has_batch_norm(start.net.graph) && !keeps_statistics;
-    const bool fine_tunes = data != nullptr && !options.from.empty();
-    const double adam_rate = (normed ? 0.01 : 0.003) * (fine_tunes ? fine_share : 1) *
-                             std::sqrt(static_cast<double>(batch) / 2048);
+    const double share = data == nullptr || options.from.empty() ? 1
+                         : normed || options.adversarial.empty() ? tuning_share
+                                                                 : hardening_share;
+    const double adam_rate =
+        (normed ? 0.01 : 0.003) * share * std::sqrt(static_cast<double>(batch) / 2048);
     peak_rate = options.learning_rate.value_or(sgd ? 0.01 : adam_rate);
     require(peak_rate > 0 && std::isfinite(peak_rate), "learning_rate is ", peak_rate,
             ": give a number above 0");

@@ -18,10 +18,9 @@ PYBIND11_MODULE(amc_python, m)
 {
     py::module::import("gnuradio.gr"); // for the blocks' base classes
     // A message may hold a path, which need not be UTF-8.
-    // NOLINTNEXTLINE(performance-unnecessary-value-param): pybind11's signature
     py::register_local_exception_translator([](std::exception_ptr thrown) {
         try {
-            std::rethrow_exception(thrown);
+            std::rethrow_exception(std::move(thrown));
         } catch (const std::invalid_argument& error) {
             py::set_error(
                 PyExc_ValueError,
