@@ -143,7 +143,8 @@ Tensor learner::step(int64_t number, Tensor frames, const Tensor& labels)
                               // keep the initial statistics.
                               std::max(0.1, 1 / static_cast<double>(number + 1)),
                               random_stream(d_options.seed, stream::dropout, number) };
-        logits = forward(d_network, d_weights, frames, d_type, &state);
+        logits = forward(d_network, d_weights, frames, d_type,
+                         d_plan.keeps_statistics ? nullptr : &state);
         loss = at::cross_entropy_loss(logits, labels);
         slopes = torch::autograd::grad({ loss }, d_trained);
     }
