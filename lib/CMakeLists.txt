@@ -26,6 +26,7 @@ target_compile_options(amc_torch PRIVATE $<$<CONFIG:Release>:-O1>)
 list(APPEND amc_sources
     attack/options.cc
     base/interrupt.cc
+    base/labels.cc
     base/parallel.cc
     io/archive_members.cc
     io/arrays.cc
@@ -35,7 +36,6 @@ list(APPEND amc_sources
     io/frame_set.cc
     io/hdf5_file.cc
     io/interleaved.cc
-    io/labels.cc
     io/numpy_file.cc
     io/pickle.cc
     io/pickle_file.cc

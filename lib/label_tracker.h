@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "base/labels.h"
 #include "frame_block.h"
-#include "io/labels.h"
 
 #include <gnuradio/amc/model.h>
 

@@ -2,6 +2,7 @@
 #include "attack/options.h"
 
 #include "base/error.h"
+#include "base/labels.h"
 
 #include <cmath>
 
@@ -35,7 +36,7 @@ int target_index(const attack_options& options, const std::vector<std::string>& 
         for (int index = 0; index < std::ssize(labels); ++index)
             if (options.target == std::to_string(index))
                 return index;
-    return choose("target", options.target, labels);
+    return choose_label("target", options.target, labels);
 }
 
 void attack_options::validate(const std::vector<std::string>& labels) const

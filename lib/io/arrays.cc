@@ -2,7 +2,7 @@
 #include "io/arrays.h"
 
 #include "base/interrupt.h"
-#include "io/labels.h"
+#include "base/labels.h"
 #include "signal/dsp.h"
 #include "signal/radioml.h"
 

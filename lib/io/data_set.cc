@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "io/data_set.h"
 
+#include "base/labels.h"
 #include "io/discovery.h"
-#include "io/labels.h"
 
 namespace gr::amc {
 

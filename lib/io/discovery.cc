@@ -2,7 +2,7 @@
 #include "io/discovery.h"
 
 #include "base/interrupt.h"
-#include "io/labels.h"
+#include "base/labels.h"
 
 #include <set>
 

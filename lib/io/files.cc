@@ -39,4 +39,12 @@ void require_writable(const std::filesystem::path& path)
             ": it is a folder; give a file name");
 }
 
+void require_apart(const std::filesystem::path& output,
+                   const std::filesystem::path& input)
+{
+    std::error_code missing;
+    require(!std::filesystem::equivalent(input, output, missing),
+            "the output would replace its input, ", input.string());
+}
+
 } // namespace gr::amc

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
+#include "base/labels.h"
 #include "io/interleaved.h"
-#include "io/labels.h"
 
 #include <charconv>
 #include <regex>

@@ -2,7 +2,7 @@
 #include "io/sample_type.h"
 
 #include "base/error.h"
-#include "io/labels.h"
+#include "base/labels.h"
 
 #include <volk/volk.h>
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
+#include "base/labels.h"
 #include "io/archive_members.h"
 #include "io/interleaved.h"
-#include "io/labels.h"
 #include "io/sigmf_metadata.h"
 
 namespace gr::amc {

@@ -2,7 +2,7 @@
 #include "io/split.h"
 
 #include "base/error.h"
-#include "io/labels.h"
+#include "base/labels.h"
 #include "signal/random.h"
 
 #include <numeric>

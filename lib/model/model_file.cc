@@ -18,6 +18,9 @@ namespace gr::amc {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(
     normalisation, by_rms, by_peak, mean, deviation)
 
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(array, shape, values)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(safetensors, arrays, metadata)
+
 namespace {
 
 using nlohmann::json;
@@ -39,22 +42,25 @@ std::string suffix_of(const std::filesystem::path& path)
     return boost::to_lower_copy(path.extension().string());
 }
 
+constexpr auto from_keras =
+    "export it from Keras as ONNX, and convert that with 'gr_amc import'";
+constexpr auto from_torch =
+    "it is a PyTorch checkpoint: 'gr_amc import' converts those of the paper, and "
+    "amc.export() in Python takes any module";
+
 //! Other programs' model files, and what to do with each.
-const std::map<std::string, const char*>& foreign_suffixes()
+constexpr std::pair<const char*, const char*> foreign_suffixes[] = {
+    { ".onnx", "convert it first, with 'gr_amc import'" },
+    { ".keras", from_keras },
+    { ".h5", from_keras },
+    { ".pth", from_torch },
+    { ".ckpt", from_torch },
+};
+
+//! Their JSON header follows its length.
+bool is_safetensors(const std::filesystem::path& path)
 {
-    constexpr auto keras =
-        "export it from Keras as ONNX, and convert that with 'gr_amc import'";
-    constexpr auto torch =
-        "it is a PyTorch checkpoint: 'gr_amc import' converts those of "
-        "the paper, and amc.export() in Python takes any module";
-    static const std::map<std::string, const char*> advice = {
-        { ".onnx", "convert it first, with 'gr_amc import'" },
-        { ".keras", keras },
-        { ".h5", keras },
-        { ".pth", torch },
-        { ".ckpt", torch },
-    };
-    return advice;
+    return std::ifstream(path, std::ios::binary).ignore(8).get() == '{';
 }
 
 network read_script(const std::filesystem::path& path)
@@ -62,23 +68,24 @@ network read_script(const std::filesystem::path& path)
     std::ostringstream bytes;
     require(static_cast<bool>(bytes << std::ifstream(path, std::ios::binary).rdbuf()),
             "it is empty, or cannot be read");
-    const safetensors file{ {}, json::parse(script::read_metadata(bytes.str())) };
+    const safetensors file = json::parse(script::read_metadata(bytes.str()));
     return from_safetensors(file, std::make_shared<script>(std::move(bytes).str()));
 }
 
 network read_model(const std::filesystem::path& path)
 {
-    const std::string type = suffix_of(path);
-    if (type == script_suffix)
-        return read_script(path);
-    if (const auto found = foreign_suffixes().find(type);
-        found != foreign_suffixes().end())
-        reject(found->second);
-    const auto file = safetensors::read(path);
-    require(file.metadata.contains("graph"),
-            "it holds weights without a network: load them into their module in Python, "
-            "and call amc.export()");
-    return from_safetensors(file);
+    if (!is_safetensors(path)) {
+        if (suffix_of(path) == script_suffix)
+            return read_script(path);
+        for (const auto& [type, advice] : foreign_suffixes)
+            require(suffix_of(path) != type, advice);
+    }
+    try {
+        return from_safetensors(safetensors::read(path));
+    } catch (const std::exception& error) {
+        reject(error.what(), ". Copy it again, or make a model file with 'gr_amc train', "
+                             "'gr_amc import' or amc.export()");
+    }
 }
 
 } // namespace
@@ -121,6 +128,8 @@ network from_safetensors(const safetensors& file,
         return file.metadata.at(key);
     };
     const auto parsed = [&](const char* key) { return json::parse(entry(key)); };
+    require(file.metadata.contains("graph"),
+            "it holds weights without a network, as a state_dict does");
     require(entry("format") == format_name, "its format is '", entry("format"),
             "', not '", format_name, "'");
     require(parsed("format_version") == format_version, "it has format version ",
@@ -171,25 +180,21 @@ void require_suffix(const network& saved, const std::filesystem::path& path)
     const auto scripts =
         std::ranges::count(saved.graph.layers(), kind::script, &layer::kind);
     require(scripts <= 1, "a model file holds at most one TorchScript module");
-    const std::string type = suffix_of(path);
-    if (scripts == 1)
-        require(type == script_suffix, "this model is TorchScript, so ", path.string(),
-                " needs the suffix ", script_suffix);
-    else
-        require(type != script_suffix && !foreign_suffixes().contains(type),
-                "the suffix of ", path.string(), " stands for another format: use ",
-                suffix);
+    require(scripts == 0 || suffix_of(path) == script_suffix,
+            "this model is TorchScript, so ", path.string(), " needs the suffix ",
+            script_suffix);
 }
 
 void save_network(const network& saved, const std::filesystem::path& path)
 {
     require_suffix(saved, path);
-    const safetensors file = to_safetensors(saved);
-    if (const layer* l = saved.graph.scripted())
-        write_whole(path,
-                    l->program->save(file.arrays, l->name, json(file.metadata).dump()));
-    else
-        file.write(path);
+    safetensors file = to_safetensors(saved);
+    const layer* const l = saved.graph.scripted();
+    if (l == nullptr)
+        return file.write(path);
+    for (const auto& [name, stored] : l->program->parameters())
+        file.arrays.erase(l->name + name); // the module holds these
+    write_whole(path, l->program->save(saved.weights, l->name, json(file).dump()));
 }
 
 } // namespace gr::amc

@@ -10,8 +10,7 @@ constexpr auto default_model = "radioml";
 //! Reads a shipped model by name, or a model file by path. Empty means the default.
 network load_network(const std::string& model);
 
-//! Fails unless the path's suffix suits the network: .pt for TorchScript, and only for
-//! it.
+//! Fails if the network is TorchScript and the path does not say so, by the suffix .pt.
 void require_suffix(const network& saved, const std::filesystem::path& path);
 void save_network(const network& saved, const std::filesystem::path& path);
 

@@ -2,6 +2,7 @@
 #include "signal/profile.h"
 
 #include "base/error.h"
+#include "base/labels.h"
 #include "signal/radioml.h"
 
 #include <cmath>
@@ -31,7 +32,7 @@ std::vector<int> profile::indices(const std::vector<std::string>& classes) const
 {
     std::vector<int> out;
     for (const auto& label : classes.empty() ? labels : classes)
-        out.push_back(choose("class", label, labels));
+        out.push_back(choose_label("class", label, labels));
     return out;
 }
 

@@ -54,12 +54,14 @@ std::vector<double> bag(const std::string& output,
     require_writable(output);
     require(options.overwrite || !std::filesystem::exists(output), output,
             " exists: give another name, or --overwrite");
+    for (const std::string& member : members)
+        require_apart(output, member);
     const int threads = find_threads(options.threads, 1024);
     const torch_scope scope(threads, /*gradients=*/true);
     std::vector<network> networks;
     std::ranges::transform(members, std::back_inserter(networks), load_network);
-    combine(networks,
-            std::vector<double>(members.size(), 1)); // fails early if they do not fit
+    // Fails early if they do not fit.
+    require_suffix(combine(networks, std::vector<double>(members.size(), 1)), output);
 
     const int length = networks[0].graph.frame_length();
     std::vector<gr_complex> samples(count * length);

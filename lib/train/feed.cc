@@ -2,7 +2,7 @@
 #include "train/feed.h"
 
 #include "base/error.h"
-#include "io/labels.h"
+#include "base/labels.h"
 #include "model/model_file.h"
 
 namespace gr::amc {

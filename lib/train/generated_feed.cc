@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "base/error.h"
+#include "base/labels.h"
 #include "base/parallel.h"
-#include "io/labels.h"
 #include "signal/radioml.h"
 #include "train/feed.h"
 
@@ -96,10 +96,8 @@ private:
         }
         require(renamed.unused().empty(), "--label-map names ", listed(renamed.unused()),
                 ", and the generator's classes are ", listed(d_signals.labels));
-        for (const std::string& name : options.classes) {
-            const int found = label_index(names).find(name);
-            d_made.push_back(found >= 0 ? found : choose("class", name, names));
-        }
+        for (const std::string& name : options.classes)
+            d_made.push_back(choose_label("class", name, names));
         std::vector<std::string> missing;
         for (int i = 0; i < std::ssize(known) && options.classes.empty(); ++i)
             if (std::ranges::count(matches, i) == 0)

@@ -72,8 +72,9 @@ learner::learner(network net,
     d_mean = restore("optimiser.mean");
     d_square = restore("optimiser.square");
 
-    d_inference =
-        std::make_shared<torch_executor>(d_network, frozen, device, d_type, threads);
+    if (device.is_cuda() || d_network.graph.scripted() != nullptr)
+        d_inference =
+            std::make_shared<torch_executor>(d_network, frozen, device, d_type, threads);
     d_options.attack.seed = options.seed;
     d_options.attack.as_published = true;
 }
@@ -94,7 +95,7 @@ Tensor learner::perturb(int64_t number, const Tensor& frames, const Tensor& labe
         budget.radius *= std::min(1.0, 5.0 * static_cast<double>(number + 1) /
                                            static_cast<double>(d_plan.steps));
     // On a CPU, compiling the present weights costs less than one pass through LibTorch.
-    const auto now = frames.is_cuda()
+    const auto now = d_inference
                          ? d_inference
                          : make_tuned(save_network(), /*rounds=*/false, d_threads);
     const problem task{ { now, now, 0, frames.device(), d_threads },
@@ -146,10 +147,13 @@ Tensor learner::step(int64_t number, Tensor frames, const Tensor& labels)
         logits = forward(d_network, d_weights, frames, d_type,
                          d_plan.keeps_statistics ? nullptr : &state);
         loss = at::cross_entropy_loss(logits, labels);
-        slopes = torch::autograd::grad({ loss }, d_trained);
+        slopes =
+            torch::autograd::grad({ loss }, d_trained, {}, {}, /*create_graph=*/false,
+                                  /*allow_unused=*/true);
     }
-    for (Tensor& slope : slopes)
-        slope = slope.flatten();
+    for (size_t i = 0; i < slopes.size(); ++i)
+        slopes[i] =
+            (slopes[i].defined() ? slopes[i] : at::zeros_like(d_trained[i])).flatten();
     update(number, at::cat(slopes));
     return at::stack({ loss.detach(), (logits.argmax(1) == labels).mean(at::kFloat) });
 }

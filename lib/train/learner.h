@@ -38,8 +38,8 @@ private:
     Tensor d_mean, d_square;
     tensor_map d_weights;
     std::vector<Tensor> d_trained;
-    std::shared_ptr<executor>
-        d_inference; //!< it follows the weights, for attacks on a GPU
+    //! It follows the weights, for attacks where the tuned executor does not apply.
+    std::shared_ptr<executor> d_inference;
 };
 
 } // namespace gr::amc

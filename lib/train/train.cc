@@ -23,12 +23,14 @@ struct saved_run {
     int64_t step = 0;
 };
 
-saved_run load_progress(const fs::path& path, const plan& schedule)
+saved_run load_progress(const fs::path& path, const plan& schedule, const graph& start)
 {
     try {
         const auto file = safetensors::read(path);
-        saved_run run{ from_safetensors(file), file.arrays,
-                       std::stoll(file.metadata.at("step")) };
+        const layer* const scripted = start.scripted();
+        saved_run run{ from_safetensors(file, scripted != nullptr ? scripted->program
+                                                                  : nullptr),
+                       file.arrays, std::stoll(file.metadata.at("step")) };
         require(run.net.notes["training"] == schedule.settings,
                 "it was made with other settings, ", run.net.notes["training"]);
         return run;
@@ -123,17 +125,16 @@ train_progress train(const std::string& output,
     auto inputs = data ? data->files() : std::vector<fs::path>();
     inputs.emplace_back(options.from);
     for (const fs::path& input : inputs)
-        require(!fs::exists(input) || !fs::exists(output) ||
-                    !fs::equivalent(input, output),
-                "the output would replace its input, ", input.string());
+        require_apart(output, input);
 
     starting_point start = prepare(options, data, threads);
     validate(options, start.net);
+    require_suffix(start.net, output);
     const plan schedule(options, data.get(), start, device.is_cuda());
     const auto source = std::move(start.source);
     saved_run run{ std::move(start.net) };
     if (resumes) {
-        run = load_progress(progress_path, schedule);
+        run = load_progress(progress_path, schedule, run.net.graph);
     } else if (options.from.empty() && !run.net.normalisation.by_rms) {
         const auto [mean, deviation] = source->moments();
         run.net.normalisation = { .mean = mean, .deviation = deviation };

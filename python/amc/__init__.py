@@ -4,4 +4,6 @@
 from .amc_python import *  # noqa: F403
 from .checkpoints import import_checkpoint as import_checkpoint
 from .data import RadioMLFile as RadioMLFile
+from .exporting import export as export
+from .exporting import import_onnx as import_onnx
 from .training import train as train

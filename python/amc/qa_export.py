@@ -9,7 +9,6 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 from gnuradio import amc, gr, gr_unittest
-from gnuradio.amc.exporting import export
 from qa import outsiders
 from qa.outsiders import GRAPHS, SCRIPTS, livened, logits, tensor
 from qa.support import Messages, gaussian, run, samples_of, scratch, source, through
@@ -22,7 +21,7 @@ torch.set_num_threads(1)
 def exported(module, name="mine.safetensors", labels=LABELS, **options):
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        return export(module, scratch(name), labels, **options)
+        return amc.export(module, scratch(name), labels, **options)
 
 
 @functools.cache
@@ -165,7 +164,7 @@ class Habits(gr_unittest.TestCase):
     def test_a_branch_on_the_data_survives(self):
         module, frames = Branching(), gaussian(6, 4, 128) * np.float32([[1], [30], [1], [9]])
         with self.assertWarnsRegex(UserWarning, "TorchScript"):
-            path = export(module, scratch("mine.safetensors"), LABELS)
+            path = amc.export(module, scratch("mine.safetensors"), LABELS)
         right = module(tensor(frames)).detach()
         np.testing.assert_allclose(amc.Model(path).logits(frames), right, atol=1e-4)
 
@@ -229,8 +228,14 @@ class Habits(gr_unittest.TestCase):
             self.assertRaisesRegex(FileExistsError, "not a gr-amc model"),
             self.assertWarns(Warning),
         ):
-            export(Branching(), checkpoint.with_suffix(".safetensors"), LABELS)
+            amc.export(Branching(), checkpoint.with_suffix(".safetensors"), LABELS)
         self.assertEqual(checkpoint.read_bytes(), before)
+
+    def test_a_graph_opens_under_any_name(self):
+        path = exported(Tiny())
+        for name in ("mine.pt", "mine.pth", "mine"):
+            path = path.rename(path.with_name(name))
+            self.assertEqual(amc.Model(path).labels, LABELS)
 
     def test_files_that_are_not_models_get_advice(self):
         script = exported(Tiny(), "mine.pt").read_bytes()

@@ -2,6 +2,7 @@
 """Fine-tuning on a user's recordings and classes."""
 
 import numpy as np
+import torch
 from gnuradio import amc, gr_unittest
 from qa.commands import gr_amc, run_command
 from qa.saved import saved
@@ -90,6 +91,17 @@ class Classes(gr_unittest.TestCase):
         self.assertGreater(np.mean(best == [0, 1] * 50), 0.9)
         self.assertEqual(tuned(Linear(["OOK", "FM"], 1500).path).frame_length, 1500)
 
+    def test_a_bag_never_replaces_a_member(self):
+        members = [Linear(["OOK", "FM"], 1024, gain).path for gain in (0.01, 0.02)]
+        arguments = "--members", *members, "--output", members[1], "--overwrite"
+        self.assertIn("replace its input", run_command("train", *arguments)[2])
+
+    def test_the_generator_and_targets_take_any_spelling(self):
+        frames, labels = amc.generate(per_class=1, classes=["qam-16", "bpsk"], snr_db=20)
+        self.assertEqual([amc.profile_labels()[i] for i in labels], ["16QAM", "BPSK"])
+        result = amc.attack("radioml", frames, method="fgsm", target="Qam16")
+        self.assertEqual([status == "already_wrong" for status in result.status], [True, False])
+
     def test_refusals(self):
         one, output = captures({"FM": "FM"}), scratch("a.safetensors")
         for cause, arguments in {
@@ -98,6 +110,46 @@ class Classes(gr_unittest.TestCase):
             "replace its input": ["--data", one, "--output", one / "FM/0.cf32", "--overwrite"],
         }.items():
             self.assertIn(cause, run_command("train", "--from", "radioml", *arguments)[2])
+
+
+class Recurrent(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        torch.manual_seed(0)
+        self.lstm, self.dense = torch.nn.LSTM(2, 12, batch_first=True), torch.nn.Linear(12, 2)
+        self.gain, self.unused = torch.nn.Parameter(torch.tensor(4.0)), torch.nn.Linear(2, 2)
+
+    def forward(self, x):
+        return self.gain * self.dense(self.lstm(x)[0].mean(1))
+
+
+class TorchScript(gr_unittest.TestCase):
+    def setUp(self):
+        self.start = amc.export(Recurrent(), scratch("a.pt"), ["OOK", "FM"], "BN2", frame_length=32)
+        self.data = captures({"OOK": "OOK", "FM": "FM", "bell": "BPSK"}, frames=2)
+
+    def test_it_learns_new_classes_under_attack_and_stays_torchscript(self):
+        options = {"start": self.start, "data": self.data, "progress": False, "threads": 1}
+        with self.assertRaisesRegex(ValueError, "needs the suffix .pt"):
+            amc.train(scratch("b.safetensors"), **options)
+        options |= {"frames": 9600, "batch": 32, "learning_rate": 0.02, "adversarial": "fgsm"}
+        result = amc.train(path := scratch("b.pt"), test=True, **options)
+        self.assertEqual(sorted(result["classes"]), ["FM", "OOK", "bell"])
+        self.assertGreater(result["attacked_accuracy"], 0.6)
+        before, after = (dict(torch.jit.load(p).named_parameters()) for p in (self.start, path))
+        for name, values in before.items():
+            self.assertEqual((after[name] - values).abs().max() > 0.05, "unused" not in name, name)
+
+    def test_a_paused_run_ends_as_an_unbroken_one(self):
+        options = {"start": self.start, "data": self.data, "progress": False, "threads": 1}
+        options |= {"frames": 3200, "batch": 4}
+        amc.train(whole := scratch("whole.pt"), **options)
+        self.assertFalse(
+            amc.train(part := scratch("part.pt"), time_limit=0.01, **options)["complete"]
+        )
+        amc.train(part, **options)
+        frames = gaussian(1, 4, 32)
+        np.testing.assert_array_equal(*(amc.Model(path).logits(frames) for path in (whole, part)))
 
 
 class Hardening(gr_unittest.TestCase):

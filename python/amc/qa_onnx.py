@@ -10,7 +10,6 @@ import onnx
 import torch
 import torch.nn.functional as F
 from gnuradio import amc, gr_unittest
-from gnuradio.amc.exporting import export, import_onnx
 from onnx import helper
 from qa.commands import gr_amc, run_command
 from qa.outsiders import CLDNN, logits, tensor
@@ -42,7 +41,7 @@ def onnx_file(nodes, shape, opset=13, **constants):
 
 
 def converted(path, **options):
-    made = import_onnx(path, scratch("m.safetensors"), **options)
+    made = amc.import_onnx(path, scratch("m.safetensors"), **options)
     return amc.Model(made, device="cpu", precision="float32")
 
 
@@ -189,7 +188,7 @@ class RandomModules(gr_unittest.TestCase):
             F.cross_entropy(right, torch.arange(3), reduction="sum").backward()
             gradient = torch.complex(*x.grad.unbind(1))
             with self.subTest(seed):
-                path = export(module, scratch("m.safetensors"), list("abc"), frame_length=96)
+                path = amc.export(module, scratch("m.safetensors"), list("abc"), frame_length=96)
                 model = amc.Model(path, device="cpu", precision="float32")
                 self.assertNotEqual(model.executor, "libtorch")
                 np.testing.assert_allclose(model.logits(frames), right.detach(), atol=1e-4)

@@ -9,7 +9,7 @@ from typing import Any
 
 import torch
 
-from . import attacks, classifying, converted, flowgraphs, interfaces, scaling, training
+from . import attacks, classifying, converted, flowgraphs, interfaces, readers, scaling, training
 from .subjects import Subjects
 from .timing import Row, Timer
 
@@ -27,6 +27,7 @@ GROUPS = {
     "training": training.small_network,
     "scaling": scaling.ten_times,
     "sharing": scaling.two_blocks,
+    "readers": readers.beside_a_plain_read,
     "start": interfaces.start_up,
     "interfaces": interfaces.each_feature,
 }

@@ -52,7 +52,8 @@ const option_table<attack_options>& attack_table()
                  "grs, bisection: search every class to the end, and return each one's "
                  "size")
             .add("as_published", &o::as_published,
-                 "grs, bisection, pgd: hand out the last probe or iterate, not the best")
+                 "grs, bisection, pgd: hand out the last probe or iterate, not the best; "
+                 "fgsm, pgd: round the loss as float32 does")
             .add("steps", &o::steps,
                  "iterations; otherwise 10 for pgd, and 100 a round for cw")
             .add("step_size", &o::step_size,

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "base/error.h"
+#include "base/labels.h"
 #include "io/frame_set.h"
-#include "io/labels.h"
 #include "options.h"
 
 using namespace gr::amc;

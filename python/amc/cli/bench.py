@@ -28,6 +28,7 @@ GROUPS = (
     "training",
     "scaling",
     "sharing",
+    "readers",
     "start",
     "interfaces",
 )

@@ -30,6 +30,12 @@ private:
     int d_count;
 };
 
+//! The position of a label among `classes`, in any spelling. `what` names it in the
+//! error.
+int choose_label(const std::string& what,
+                 const std::string& label,
+                 const std::vector<std::string>& classes);
+
 //! The renamings that a user asks for, each as FROM=TO.
 class label_map
 {

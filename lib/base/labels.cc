@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-#include "io/labels.h"
+#include "base/labels.h"
 
 #include "base/error.h"
 
@@ -52,6 +52,14 @@ int label_index::find(const std::string& label, bool number) const
     if (number)
         std::from_chars(label.data(), label.data() + label.size(), position);
     return position >= 0 && position < d_count ? position : -1;
+}
+
+int choose_label(const std::string& what,
+                 const std::string& label,
+                 const std::vector<std::string>& classes)
+{
+    const int found = label_index(classes).find(label);
+    return found >= 0 ? found : choose(what, label, classes);
 }
 
 label_map::label_map(const std::vector<std::string>& pairs)
