@@ -6,11 +6,14 @@ import json
 import unittest
 
 import numpy as np
-from gnuradio import amc
+from gnuradio import amc, gr_unittest
 
-from .support import reals, scratch
+from .support import gaussian, reals, scratch
 
 needs_sigmf = unittest.skipUnless(importlib.util.find_spec("sigmf"), "run ./run peers")
+
+# Whole 128ths, which every type holds exactly.
+X = (np.round(gaussian(1, 4096) * 30) / 128).astype(np.complex64)
 
 
 def quantised(samples, dtype):
@@ -74,3 +77,18 @@ def truth(path, length, **options):
     data = opened(path, **options)
     frames = data.frames(length)
     return [[*data.labels, None][i] for i in frames.describe(np.arange(len(frames)))["label"]]
+
+
+class Case(gr_unittest.TestCase):
+    def reads(self, path, expected=X, warning=None, **options):
+        data = opened(path, **options)
+        np.testing.assert_array_equal(data.samples(), expected, path.name)
+        for first, count in np.random.default_rng(1).integers(len(expected), size=(5, 2)):
+            np.testing.assert_array_equal(data.samples(0, first, count), expected[first:][:count])
+        self.assertRegex("".join(data.warnings), warning or "^$")
+        return data
+
+    def refuses(self, path, cause, **options):
+        with self.assertRaisesRegex(ValueError, cause) as caught:
+            opened(path, **options)
+        self.assertIn(path.name, str(caught.exception))
