@@ -12,8 +12,8 @@ parameters:
     label: Method
     dtype: string
     default: grs
-    options: [grs, bisection, fgsm, pgd, cw, noise]
-    option_labels: [Golden Ratio Search, Bisection, FGSM, PGD, Carlini-Wagner, Noise]
+    options: [grs, bisection, minimal, fgsm, pgd, cw, universal, noise]
+    option_labels: [Golden Ratio Search, Bisection, Minimal, FGSM, PGD, Carlini-Wagner, Universal, Noise]
 -   id: norm
     label: Norm
     dtype: string
@@ -42,7 +42,7 @@ parameters:
     label: Margin (dB)
     dtype: real
     default: '0'
-    hide: ${ 'none' if method in ('grs', 'bisection', 'cw') else 'all' }
+    hide: ${ 'none' if method in ('grs', 'bisection', 'minimal', 'cw') else 'all' }
 -   id: target
     label: Target class
     dtype: string
@@ -64,7 +64,7 @@ parameters:
     label: Steps
     dtype: raw
     default: None
-    hide: ${ 'part' if method in ('pgd', 'cw') else 'all' }
+    hide: ${ 'part' if method in ('minimal', 'pgd', 'cw', 'universal') else 'all' }
 -   id: step_size
     label: Step size
     dtype: raw
@@ -74,9 +74,50 @@ parameters:
     label: Match the power of
     dtype: string
     default: ''
-    options: ['', grs, bisection, fgsm, pgd, cw]
-    option_labels: [The budget, Golden Ratio Search, Bisection, FGSM, PGD, Carlini-Wagner]
+    options: ['', grs, bisection, minimal, fgsm, pgd, cw]
+    option_labels: [The budget, Golden Ratio Search, Bisection, Minimal, FGSM, PGD, Carlini-Wagner]
     hide: ${ 'none' if method == 'noise' else 'all' }
+-   id: pattern
+    label: Saved perturbation
+    dtype: file_open
+    default: '""'
+    hide: ${ 'none' if method == 'universal' else 'all' }
+-   id: verify
+    label: Check each frame
+    dtype: bool
+    default: 'True'
+    options: ['True', 'False']
+    option_labels: ['Yes', 'No']
+    hide: ${ 'part' if method == 'universal' else 'all' }
+-   id: through
+    label: Allow for a channel
+    dtype: string
+    default: ''
+    options: ['', shared, separate]
+    option_labels: ['No', Shared with the signal, From a separate source]
+    hide: ${ 'part' if method in ('pgd', 'universal') else 'all' }
+-   id: channel_snr_db
+    label: Channel SNR (dB)
+    dtype: real
+    default: '20'
+    hide: ${ 'part' if through and method in ('pgd', 'universal') else 'all' }
+-   id: max_delay
+    label: Longest delay (samples)
+    dtype: raw
+    default: None
+    hide: ${ 'part' if through and method in ('pgd', 'universal') else 'all' }
+-   id: max_offset
+    label: Largest offset (cycles a sample)
+    dtype: real
+    default: '0'
+    hide: ${ 'part' if through and method in ('pgd', 'universal') else 'all' }
+-   id: fading
+    label: Fading
+    dtype: string
+    default: none
+    options: [none, rayleigh, rician]
+    option_labels: [None, Rayleigh, Rician]
+    hide: ${ 'part' if through and method in ('pgd', 'universal') else 'all' }
 -   id: use_labels
     label: Use label tags
     dtype: bool
@@ -130,6 +171,8 @@ asserts:
 - ${ tol is None or tol > 0 }
 - ${ steps is None or steps >= 1 }
 - ${ step_size is None or step_size > 0 }
+- ${ max_delay is None or max_delay >= 0 }
+- ${ 0 <= max_offset <= 0.5 }
 - ${ seed >= 0 }
 - ${ threads >= 0 }
 
@@ -140,6 +183,10 @@ templates:
             ${unit}=${budget_db if unit == 'budget_db' else budget}, margin_db=${margin_db},
             target=${target}, tol=${tol}, exhaustive=${exhaustive}, steps=${steps},
             step_size=${step_size}, match=${match} if ${method} == 'noise' else '',
+            pattern=${pattern}, verify=${verify},
+            **(dict(through=${through}, channel_snr_db=${channel_snr_db}, max_delay=${max_delay},
+                max_offset=${max_offset}, fading=${fading})
+                if ${through} and ${method} in ('pgd', 'universal') else {}),
             use_labels=${use_labels}, seed=${seed},
             device=${device}, precision=${precision}, threads=${threads})
     callbacks:
@@ -149,6 +196,8 @@ templates:
 
 documentation: |-
     Adds to each frame a perturbation that makes the model misread it. The searches and Carlini-Wagner find the weakest they can, and leave a frame unchanged if the budget is not enough. Margin raises what they found, within the budget, so that it can outlast some noise.
+
+    PGD can allow for a channel. Universal adds one saved perturbation to every frame, or else one that it fits on synthetic frames. Without the check it does not run the model, and adds no tags.
 
     Model is a model file or the name of a shipped model. Leave it empty for the default. None takes an option's default.
 

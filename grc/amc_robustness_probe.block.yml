@@ -9,7 +9,7 @@ parameters:
     dtype: file_open
     default: '""'
 -   id: report
-    label: Report file (JSON)
+    label: Report (.html or .json)
     dtype: file_save
     default: '""'
 -   id: interval

@@ -6,9 +6,12 @@ add_library(
     attack/attack.cc
     attack/carlini_wagner.cc
     attack/descent.cc
+    attack/expected_descent.cc
     attack/line_search.cc
+    attack/minimal.cc
     attack/noise.cc
     attack/problem.cc
+    attack/universal.cc
     train/bagging.cc
     train/learner.cc
     train/start.cc
@@ -24,10 +27,12 @@ target_compile_options(amc_torch PRIVATE $<$<CONFIG:Release>:-O1>)
 
 # gr_modtool adds new blocks to this list.
 list(APPEND amc_sources
+    attack/link.cc
     attack/options.cc
     base/interrupt.cc
     base/labels.cc
     base/parallel.cc
+    base/program.cc
     io/archive_members.cc
     io/arrays.cc
     io/data_set.cc
@@ -49,6 +54,7 @@ list(APPEND amc_sources
     io/storage.cc
     io/wav_file.cc
     metrics/decision.cc
+    metrics/sightings.cc
     metrics/tally.cc
     signal/channel_model.cc
     signal/constellations.cc

@@ -8,25 +8,32 @@
 
 namespace gr::amc {
 
-perturbation::sptr
-perturbation::make(const model& victim, const attack_options& options, bool use_labels)
+perturbation::sptr perturbation::make(const model& victim,
+                                      const attack_options& options,
+                                      bool use_labels,
+                                      bool verify)
 {
-    return gnuradio::make_block_sptr<perturbation_impl>(victim, options, use_labels);
+    return gnuradio::make_block_sptr<perturbation_impl>(victim, options, use_labels,
+                                                        verify);
 }
 
 perturbation_impl::perturbation_impl(const model& victim,
                                      const attack_options& options,
-                                     bool use_labels)
+                                     bool use_labels,
+                                     bool verify)
     : gr::block("perturbation",
                 io_signature::make(1, 1, sizeof(gr_complex)),
                 io_signature::make(1, 2, sizeof(gr_complex))),
       frame_block(victim.frame_length(), std::max(1, victim.batch() / 2)),
       d_model(victim),
       d_use_labels(use_labels),
+      d_verify(verify),
       d_labels(victim, d_logger),
       d_options(options)
 {
     options.validate(victim.labels());
+    if (options.method == "universal") // a pattern is loaded or fitted before any stream
+        universal_perturbation(victim, nullptr, 0, options);
 }
 
 void perturbation_impl::change(const std::function<void(attack_options&)>& edit)
@@ -80,6 +87,10 @@ void perturbation_impl::process(const frame_batch& batch)
     lock.unlock();
     const int64_t frames = batch.samples / d_frame_length;
     const auto found = tags(batch, 0);
+    if (!d_verify && options.method == "universal") {
+        pass(batch, found);
+        return add(universal_perturbation(d_model, batch.inputs[0], frames, options));
+    }
     const auto truths =
         d_use_labels ? d_labels.read(batch, found) : std::vector<int>(frames, -1);
     attack_result result = attack(d_model, batch.inputs[0], frames, truths.data(),
@@ -89,9 +100,6 @@ void perturbation_impl::process(const frame_batch& batch)
     const key_names& key = keys();
     for (int64_t i = 0; i < frames; ++i) {
         const int64_t start = i * d_frame_length;
-        if (result.psr_db[i] > -INFINITY) // else the frame stays as it is, bit for bit
-            volk_32fc_x2_add_32fc(&output(0)[start], &output(0)[start],
-                                  &result.perturbation[start], d_frame_length);
         tag_t tag;
         tag.key = key.attack;
         tag.srcid = alias_pmt();
@@ -107,8 +115,20 @@ void perturbation_impl::process(const frame_batch& batch)
                                              : d_model.labels()[result.target[i]]) } });
         add_tag(start, tag);
     }
+    add(std::move(result.perturbation));
+}
+
+void perturbation_impl::add(std::vector<gr_complex> perturbation)
+{
+    for (size_t start = 0; start < perturbation.size(); start += d_frame_length) {
+        const std::span part(&perturbation[start], d_frame_length);
+        // A frame without a perturbation stays as it is, bit for bit.
+        if (std::ranges::any_of(part, [](gr_complex value) { return value != 0.F; }))
+            volk_32fc_x2_add_32fc(&output(0)[start], &output(0)[start], part.data(),
+                                  d_frame_length);
+    }
     if (output_count() > 1)
-        output(1) = std::move(result.perturbation);
+        output(1) = std::move(perturbation);
 }
 
 void perturbation_impl::finish(const frame_batch& tail) { pass(tail, tags(tail, 0)); }

@@ -13,7 +13,8 @@ class perturbation_impl : public perturbation, public frame_block
 public:
     perturbation_impl(const model& victim,
                       const attack_options& options,
-                      bool use_labels);
+                      bool use_labels,
+                      bool verify);
 
     void set_budget(double budget) override;
     void set_budget_db(double budget_db) override;
@@ -25,11 +26,13 @@ private:
     void finish(const frame_batch& tail) override;
     //! Puts out the input with its tags, and nothing as the perturbation.
     void pass(const frame_batch& batch, const std::vector<tag_t>& found);
+    //! Adds to the output that pass() made.
+    void add(std::vector<gr_complex> perturbation);
     //! Applies `edit` to the options, unless that makes them wrong.
     void change(const std::function<void(attack_options&)>& edit);
 
     model d_model;
-    bool d_use_labels;
+    bool d_use_labels, d_verify;
     label_tracker d_labels;
     std::mutex d_options_mutex;
     attack_options d_options;

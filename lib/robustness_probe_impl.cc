@@ -2,6 +2,8 @@
 #include "robustness_probe_impl.h"
 
 #include "base/error.h"
+#include "base/labels.h"
+#include "base/program.h"
 #include "io/files.h"
 #include "keys.h"
 #include "metrics/decision.h"
@@ -69,6 +71,7 @@ void robustness_probe_impl::reset()
 {
     const std::scoped_lock lock(d_mutex);
     d_tally = tally(d_model.labels());
+    d_sightings = {};
 }
 
 std::vector<int> robustness_probe_impl::decide(const gr_complex* samples,
@@ -88,7 +91,9 @@ void robustness_probe_impl::process(const frame_batch& batch)
     std::vector<std::vector<int>> decisions;
     for (const gr_complex* input : batch.inputs)
         decisions.push_back(decide(input, frames));
-    const auto truths = d_labels.read(batch, tags(batch, 0));
+    const auto clean_tags = tags(batch, 0);
+    const auto truths = d_labels.read(batch, clean_tags);
+    auto next_tag = clean_tags.begin();
 
     // The probe judges by its own model. Tags add only what samples cannot show.
     const key_names& key = keys();
@@ -118,8 +123,15 @@ void robustness_probe_impl::process(const frame_batch& batch)
                      is_real_number(budget) ? std::optional(pmt::to_double(budget))
                                             : std::nullopt,
                      pmt::write_string(entry(key.norm)));
+        for (; next_tag != clean_tags.end() &&
+               next_tag->offset <= batch.offsets[0] + i * d_frame_length;
+             ++next_tag)
+            if (pmt::eq(next_tag->key, key.snr_db) && is_real_number(next_tag->value))
+                d_snr_db = pmt::to_double(next_tag->value);
         const std::scoped_lock lock(d_mutex);
         d_tally.add(seen);
+        if (!d_options.report.empty())
+            d_sightings.add(seen, d_snr_db, clean, difference);
     }
     if (std::chrono::steady_clock::now() - d_published >=
         std::chrono::duration<double>(d_options.interval))
@@ -132,12 +144,30 @@ void robustness_probe_impl::publish()
     message_port_pub(keys().summary, to_pmt(nlohmann::json::parse(summary())));
 }
 
+void robustness_probe_impl::write_report() const
+{
+    std::filesystem::path path = d_options.report;
+    const std::string suffix = lower_case(path.extension());
+    const bool is_page = suffix == ".html" || suffix == ".htm";
+    std::unique_lock lock(d_mutex);
+    const nlohmann::ordered_json report = {
+        { "format_version", 1 },
+        { "results", nlohmann::ordered_json::parse(d_tally.summary()) },
+        { "sightings", nlohmann::ordered_json::parse(d_sightings.summary()) },
+    };
+    lock.unlock();
+    write_whole(is_page ? path.replace_extension(".json") : path, report.dump() + "\n");
+    // In a process of its own: this thread may be one that Python's lock is waiting for.
+    if (is_page)
+        run_program({ d_options.python, "-m", "gnuradio.amc.report", path, d_model.path(),
+                      d_options.report });
+}
+
 bool robustness_probe_impl::stop()
 {
     try {
         if (!d_options.report.empty())
-            write_whole(d_options.report,
-                        text(R"({"format_version":1,"results":)", summary(), "}\n"));
+            write_report();
     } catch (const std::exception& cause) {
         fail(cause); // stop() runs in a destructor
     }

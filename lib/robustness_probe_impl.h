@@ -3,7 +3,7 @@
 
 #include "frame_block.h"
 #include "label_tracker.h"
-#include "metrics/tally.h"
+#include "metrics/sightings.h"
 
 #include <gnuradio/amc/robustness_probe.h>
 
@@ -25,6 +25,7 @@ private:
     void finish(const frame_batch&) override { publish(); }
     std::vector<int> decide(const gr_complex* samples, int64_t frames) const;
     void publish();
+    void write_report() const;
 
     model d_model;
     probe_options d_options;
@@ -32,6 +33,8 @@ private:
     std::chrono::steady_clock::time_point d_published;
     mutable std::mutex d_mutex;
     tally d_tally;
+    sightings d_sightings;
+    double d_snr_db = NAN; //!< as the latest tag gave it
 };
 
 } // namespace gr::amc

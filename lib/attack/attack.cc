@@ -4,7 +4,7 @@
 #include <gnuradio/amc/attack.h>
 
 #include "attack/options.h"
-#include "attack/problem.h"
+#include "attack/universal.h"
 #include "base/error.h"
 #include "base/parallel.h"
 #include "model/model_state.h"
@@ -17,6 +17,12 @@ struct method {
     proposal (*run)(const problem&);
 };
 
+proposal universal(const problem& task)
+{
+    return { spend(task.budget, task.pattern),
+             peak(task.pattern).expand(task.count()) > 0 };
+}
+
 constexpr method methods[] = {
     { "grs", golden_ratio_search },
     { "bisection", bisection },
@@ -24,6 +30,8 @@ constexpr method methods[] = {
     { "pgd", pgd },
     { "cw", carlini_wagner },
     { "noise", nullptr },
+    { "minimal", minimal },
+    { "universal", universal },
 };
 
 struct checked {
@@ -74,13 +82,6 @@ checked solve(const problem& task, const std::string& name)
     return out;
 }
 
-//! Leaves room for rounding, so that output minus input is within the budget too.
-ball less_rounding(const ball& budget, const Tensor& frames)
-{
-    return { budget.linf,
-             (budget.radius * (1 - 1e-6) - budget.norm(frames) * 0x1p-24).clamp_min(0) };
-}
-
 template <class Value>
 void write(std::vector<Value>& out, int64_t first, const Tensor& values)
 {
@@ -102,6 +103,7 @@ void attack_batch(model::state& victim,
                   const Tensor& frames,
                   const Tensor& given,
                   const attack_options& options,
+                  const Tensor& pattern,
                   int64_t first_frame,
                   int64_t first,
                   attack_result& out)
@@ -125,17 +127,19 @@ void attack_batch(model::state& victim,
     if (const Tensor rows = rows_where(valid & ~already); rows.numel() > 0) {
         const auto pick = [&](const Tensor& all) { return all.index_select(0, rows); };
         const Tensor chosen = pick(frames);
-        const problem task{ model,
-                            options,
-                            chosen,
-                            pick(logits),
-                            pick(labels),
-                            target,
-                            less_rounding({ budget.linf, pick(budget.radius) }, chosen),
-                            to_vector<int64_t>(rows + first_frame + first),
-                            victim.net.graph.is_binary(),
-                            options.as_published ? loss::rounded_cross_entropy
-                                                 : loss::cross_entropy };
+        const problem task{
+            model,
+            options,
+            chosen,
+            pick(logits),
+            pick(labels),
+            target,
+            ball{ budget.linf, pick(budget.radius) }.less_rounding(chosen),
+            to_vector<int64_t>(rows + first_frame + first),
+            victim.net.graph.is_binary(),
+            options.as_published ? loss::rounded_cross_entropy : loss::cross_entropy,
+            pattern
+        };
         const checked solved = solve(task, options.method);
         Tensor verdicts =
             at::where(solved.fools, code(status::fooled), code(status::held));
@@ -170,6 +174,19 @@ void attack_batch(model::state& victim,
 
 } // namespace
 
+Tensor label_tensor(const model::state& victim, const int* labels, int64_t count)
+{
+    const int64_t classes = std::ssize(victim.net.labels);
+    std::vector<int64_t> given(count, -1);
+    if (labels != nullptr)
+        given.assign(labels, labels + count);
+    for (const int64_t label : given)
+        require(label >= -1 && label < classes, "label ", label,
+                " is not a class of this model: give 0 to ", classes - 1,
+                ", or -1 if unknown");
+    return to_tensor(given, victim.engine.device);
+}
+
 std::vector<std::string> attack_methods()
 {
     std::vector<std::string> names;
@@ -187,14 +204,6 @@ attack_result attack(const model& victim,
 {
     options.validate(victim.labels());
     const int64_t classes = std::ssize(victim.labels()), each = victim.frame_length();
-    std::vector<int64_t> given(count, -1);
-    if (labels != nullptr)
-        given.assign(labels, labels + count);
-    for (const int64_t label : given)
-        require(label >= -1 && label < classes, "label ", label,
-                " is not a class of this model: give 0 to ", classes - 1,
-                ", or -1 if unknown");
-
     model::state& state = victim.internals();
     const model_turn turn(state);
     attack_result out = blank_result(count, each, options.class_sizes ? classes : 0);
@@ -209,13 +218,16 @@ attack_result attack(const model& victim,
                                  std::max<int64_t>(classes, 24));
     const int64_t rounds = (count + batch * threads - 1) / (batch * threads);
     const int64_t parts = std::min(count, rounds * threads);
-    const Tensor known = to_tensor(given, runner.device);
+    const Tensor known = label_tensor(state, labels, count);
+    const Tensor pattern = options.method == "universal" || options.match == "universal"
+                               ? find_pattern(state, options)
+                               : Tensor();
     const auto attack_part = [&](int64_t part, int) {
         const torch_scope scope(1, /*gradients=*/false);
         const int64_t first = part * count / parts,
                       size = (part + 1) * count / parts - first;
         attack_batch(state, state.upload(frames + first * each, size),
-                     known.narrow(0, first, size), options,
+                     known.narrow(0, first, size), options, pattern,
                      static_cast<int64_t>(first_frame), first, out);
     };
     parallel_for(threads, parts, attack_part);

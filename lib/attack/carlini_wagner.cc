@@ -3,8 +3,7 @@
 // Adam minimises |v|^2 + c max(margin, 0), where v is the perturbation over the frame's
 // RMS. Samples have no natural range, so the budget takes the place of the published box.
 #include "attack/problem.h"
-
-#include <numbers>
+#include "signal/dsp.h"
 
 namespace gr::amc {
 namespace {
@@ -21,9 +20,7 @@ proposal carlini_wagner(const problem& task)
     const Tensor rms =
         length(task.frames) / std::sqrt(static_cast<double>(task.frames.size(1)));
     const ball bound{ task.budget.linf, task.budget.radius / rms };
-    const auto lead_of = [&](const Tensor& logits) {
-        return lead(logits, task.labels, task.target);
-    };
+    const Tensor behind = lead(task.logits, task.labels, task.target).abs();
 
     // On a flat boundary the least constant that succeeds is 2 margin / |gradient|^2.
     const Tensor slope =
@@ -33,12 +30,11 @@ proposal carlini_wagner(const problem& task)
     const Tensor has_gradient = slope > 0;
     Tensor constant = options.constant
                           ? *options.constant / rms.square()
-                          : (8 * (lead_of(task.logits).abs() + 0.1) / slope.square())
-                                .nan_to_num(1, 1, 1);
+                          : (8 * (behind + 0.1) / slope.square()).nan_to_num(1, 1, 1);
     Tensor too_small = at::zeros_like(rms), enough = at::full_like(rms, INFINITY);
 
-    Tensor v = at::zeros_like(task.frames), best = at::zeros_like(v);
-    Tensor best_size = at::full_like(rms, INFINITY);
+    Tensor v = at::zeros_like(task.frames);
+    least_found least(task, /*linf=*/false);
     for (int round = 0; round < options.rounds; ++round) {
         const Tensor mean = at::zeros_like(v), square = at::zeros_like(v);
         Tensor succeeded = at::zeros_like(has_gradient);
@@ -47,15 +43,7 @@ proposal carlini_wagner(const problem& task)
                          samples = task.frames + perturbation;
             auto [logits, input] =
                 task.model.differentiate(samples, task.aim(), loss::margin);
-            // Only a perturbation that could become the best needs a sure answer.
-            const Tensor size = length(v), smaller = size < best_size;
-            task.model.settle(samples, logits, [&](const Tensor& z) {
-                return at::where(smaller, lead_of(z) - clear_margin, INFINITY);
-            });
-            const Tensor fools = lead_of(logits) > clear_margin;
-            const Tensor better = rows_where(fools & smaller);
-            best.index_copy_(0, better, perturbation.index_select(0, better));
-            best_size.index_copy_(0, better, size.index_select(0, better));
+            const Tensor fools = least.offer(perturbation, samples, logits);
             // A round starts where the last one ended, which says nothing of its
             // constant.
             if (2 * step >= steps - 1)
@@ -65,7 +53,7 @@ proposal carlini_wagner(const problem& task)
             const Tensor gradient =
                 input.squeeze(1).nan_to_num_(0, 0, 0).mul_(per_frame(pull)).add_(v, 2);
             const double decay =
-                0.525 + 0.475 * std::cos(std::numbers::pi * step / steps);
+                0.05 + 0.95 * cosine_decay(static_cast<double>(step) / steps);
             at::_fused_adam_({ v }, { gradient }, { mean }, { square }, {},
                              { at::full({}, step + 1, v.options()) },
                              options.step_size.value_or(default_rate) * decay, 0.9, 0.999,
@@ -77,7 +65,7 @@ proposal carlini_wagner(const problem& task)
         constant = at::where(enough.isinf(), 10 * constant, (too_small + enough) / 2)
                        .clamp_max(1e12);
     }
-    return { best, has_gradient, /*minimal=*/true };
+    return { least.perturbation, has_gradient, /*minimal=*/true };
 }
 
 } // namespace gr::amc

@@ -40,6 +40,8 @@ proposal fgsm(const problem& task)
 proposal pgd(const problem& task)
 {
     const attack_options& options = task.options;
+    if (!options.through.empty())
+        return pgd_through_channel(task);
     const int steps = options.steps.value_or(default_steps);
     // By default the steps can cross the whole ball, with some to spare.
     const Tensor stride = per_frame(

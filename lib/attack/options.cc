@@ -39,6 +39,19 @@ int target_index(const attack_options& options, const std::vector<std::string>& 
     return choose_label("target", options.target, labels);
 }
 
+void attack_options::validate_channel() const
+{
+    if (!through.empty())
+        choose("through", through, { "shared", "separate" });
+    choose("fading", fading, { "none", "rayleigh", "rician" });
+    require_range("channel_snr_db", channel_snr_db, -200, INFINITY);
+    require_range("max_delay", max_delay, 0, 1 << 20);
+    require_range("max_offset", max_offset, 0, 0.5);
+    require(!through.empty() || (fading == "none" && max_offset == 0),
+            "fading and max_offset describe a channel: set through to 'shared' or "
+            "'separate'");
+}
+
 void attack_options::validate(const std::vector<std::string>& labels) const
 {
     choose("method", method, attack_methods());
@@ -58,6 +71,10 @@ void attack_options::validate(const std::vector<std::string>& labels) const
         require(method == "noise",
                 "match sets the power of noise: give it with method 'noise'");
     }
+    validate_channel();
+    const std::string& used = match.empty() ? method : match;
+    require(through.empty() || used == "pgd" || used == "universal" || used == "noise",
+            "only the methods 'pgd' and 'universal' can allow for a channel");
     require(!class_sizes ||
                 ((method == "grs" || method == "bisection") && target.empty()),
             "class_sizes needs method 'grs' or 'bisection', and no target");

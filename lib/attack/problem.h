@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/engine.h"
+#include "signal/random.h"
 
 #include <gnuradio/amc/attack.h>
 
@@ -27,6 +28,9 @@ struct ball {
     //! The L2 norm of a full step.
     Tensor full_length(int64_t frame_length) const;
 
+    //! With room for rounding, so that output minus input is within the budget too.
+    ball less_rounding(const Tensor& frames) const;
+
     //! The budget that the options give these frames.
     static ball around(const Tensor& frames, const attack_options& options);
 };
@@ -43,6 +47,7 @@ struct problem {
     std::vector<int64_t> numbers;       //!< of the frames, for random draws
     bool discontinuous = false;         //!< the network is binary
     loss climbed = loss::cross_entropy; //!< by FGSM and PGD
+    Tensor pattern;                     //!< for the universal method
 
     int64_t count() const { return frames.size(0); }
 
@@ -51,12 +56,33 @@ struct problem {
     Tensor aim() const;
     //! 1 if attacks raise that loss, -1 if they lower it.
     double direction() const { return target < 0 ? 1 : -1; }
+    //! The random numbers of one frame, for one of a method's uses.
+    random_stream random(int64_t number, int use) const;
     //! Standard Gaussian values in the shape of the frames.
-    Tensor draw() const;
+    Tensor draw(int use = 0) const;
 };
 
 //! How far the logits are past the attack's goal. Every method judges success by it.
 Tensor lead(const Tensor& logits, const Tensor& labels, int target);
+
+//! Each frame's least perturbation so far that fooled the model.
+class least_found
+{
+public:
+    least_found(const problem& task, bool linf);
+
+    /*!
+     * Keeps what fools and is smaller, and returns which frames were fooled.
+     * `logits` are the fast executor's for `samples`, the frames plus `tried`.
+     */
+    Tensor offer(const Tensor& tried, const Tensor& samples, Tensor& logits);
+
+    Tensor perturbation, size; //!< zero and infinite until there is one
+
+private:
+    const problem& d_task;
+    bool d_linf;
+};
 
 //! What a method proposes. attack() bounds it and checks it.
 struct proposal {
@@ -71,7 +97,11 @@ proposal golden_ratio_search(const problem& task);
 proposal bisection(const problem& task);
 proposal fgsm(const problem& task);
 proposal pgd(const problem& task);
+proposal pgd_through_channel(const problem& task);
 proposal carlini_wagner(const problem& task);
+proposal minimal(const problem& task);
+//! One perturbation of norm up to 1, [1, length, 2], to be scaled to each frame's budget.
+Tensor fit_pattern(const problem& task);
 //! Gaussian noise with the given L2 norm for each frame.
 Tensor noise(const problem& task, const Tensor& lengths);
 

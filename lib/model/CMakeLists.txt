@@ -18,4 +18,7 @@ set_source_files_properties(
     model_file.cc TARGET_DIRECTORY gnuradio-amc
     PROPERTIES COMPILE_DEFINITIONS AMC_MODELS_FROM_LIBRARY="${models_from_library}")
 
+set_source_files_properties(model.cc TARGET_DIRECTORY amc_torch
+                            PROPERTIES COMPILE_DEFINITIONS AMC_VERSION="${PROJECT_VERSION}")
+
 add_subdirectory(cpu)

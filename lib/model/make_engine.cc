@@ -10,9 +10,7 @@
 #include "signal/radioml.h"
 
 namespace gr::amc {
-namespace {
 
-//! Signals of every class, from noisy to clean, at the level that the network knows.
 Tensor trial_frames(const network& net, int64_t count)
 {
     const profile& signals = radioml_profile();
@@ -26,6 +24,8 @@ Tensor trial_frames(const network& net, int64_t count)
     return frames.repeat({ 1, (length + made - 1) / made, 1 }).narrow(1, 0, length) *
            net.level;
 }
+
+namespace {
 
 //! Each frame's largest error in a difference of two logits, as a share of their range.
 Tensor disagreement(const Tensor& tried, const Tensor& right)

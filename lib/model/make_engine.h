@@ -17,4 +17,7 @@ engine make_engine(const network& net, model_options& options);
 //! The tuned CPU executor, as yet unchecked. It multiplies in bfloat16 if it `rounds`.
 std::shared_ptr<executor> make_tuned(const network& net, bool rounds, int threads);
 
+//! Signals of every class, from noisy to clean, at the level that the network knows.
+Tensor trial_frames(const network& net, int64_t count);
+
 } // namespace gr::amc

@@ -7,13 +7,20 @@
 #include "model/model_state.h"
 
 #include <c10/core/impl/VirtualGuardImpl.h>
+#include <torch/csrc/api/include/torch/version.h>
 
 namespace gr::amc {
+
+std::map<std::string, std::string> versions()
+{
+    return { { "gr-amc", AMC_VERSION }, { "LibTorch", TORCH_VERSION } };
+}
 
 model::model(const std::string& name, const model_options& options)
     : d_state(std::make_shared<state>())
 {
     d_state->net = load_network(name);
+    d_state->path = std::filesystem::absolute(find_model(name));
     d_state->options = options;
     d_state->engine = make_engine(d_state->net, d_state->options);
     if (const auto device = d_state->engine.device; device.is_cuda()) {
@@ -25,6 +32,7 @@ model::model(const std::string& name, const model_options& options)
 
 const std::vector<std::string>& model::labels() const { return d_state->net.labels; }
 int model::frame_length() const { return d_state->net.graph.frame_length(); }
+const std::string& model::path() const { return d_state->path; }
 const model_options& model::options() const { return d_state->options; }
 
 int model::batch() const

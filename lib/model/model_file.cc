@@ -159,15 +159,20 @@ std::vector<std::string> shipped_models()
     return names;
 }
 
-network load_network(const std::string& model)
+std::filesystem::path find_model(const std::string& model)
 {
     const std::string name = model.empty() ? default_model : model;
     const auto shipped = shipped_models();
-    const auto path = std::ranges::count(shipped, name) > 0
-                          ? shipped_folder() / (name + suffix)
-                          : std::filesystem::path(name);
+    auto path = std::ranges::count(shipped, name) > 0 ? shipped_folder() / (name + suffix)
+                                                      : std::filesystem::path(name);
     require(std::filesystem::is_regular_file(path), "no model '", name,
             "': give the path of a model file, or one of ", listed(shipped));
+    return path;
+}
+
+network load_network(const std::string& model)
+{
+    const auto path = find_model(model);
     try {
         return read_model(path);
     } catch (const std::exception& error) {

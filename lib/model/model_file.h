@@ -7,7 +7,8 @@ namespace gr::amc {
 
 constexpr auto default_model = "radioml";
 
-//! Reads a shipped model by name, or a model file by path. Empty means the default.
+//! The file of a shipped model's name, or of a path. Empty means the default.
+std::filesystem::path find_model(const std::string& model);
 network load_network(const std::string& model);
 
 //! Fails if the network is TorchScript and the path does not say so, by the suffix .pt.
@@ -26,5 +27,8 @@ network assemble(const std::string& layers,
                  const std::shared_ptr<const script>& program);
 
 std::vector<std::string> shipped_models();
+
+//! Of gr-amc, and of the LibTorch that it was built with.
+std::map<std::string, std::string> versions();
 
 } // namespace gr::amc

@@ -6,7 +6,7 @@
 #include "model/network.h"
 
 #include <c10/core/StreamGuard.h>
-#include <gnuradio/amc/model.h>
+#include <gnuradio/amc/attack.h>
 
 #include <mutex>
 
@@ -14,11 +14,15 @@ namespace gr::amc {
 
 struct model::state {
     network net;
+    std::string path;
     model_options options;
     amc::engine engine;
     std::optional<c10::Stream>
         stream; //!< on a GPU, so that models do not wait for each other
     std::mutex mutex;
+    //! The latest universal perturbation that was fitted on synthetic frames.
+    Tensor pattern;
+    std::optional<attack_options> pattern_options;
 
     //! Copies frames to the device.
     Tensor upload(const gr_complex* frames, int64_t count) const;

@@ -4,12 +4,19 @@
 #include <gnuradio/gr_complex.h>
 
 #include <cmath>
+#include <numbers>
 #include <span>
 #include <vector>
 
 namespace gr::amc {
 
 inline double from_db(double db) { return std::pow(10.0, db / 10); }
+
+//! From 1 to 0, as `progress` goes from 0 to 1.
+inline double cosine_decay(double progress)
+{
+    return (1 + std::cos(std::numbers::pi * progress)) / 2;
+}
 
 inline float* reals(gr_complex* samples) { return reinterpret_cast<float*>(samples); }
 inline const float* reals(const gr_complex* samples)

@@ -19,6 +19,7 @@ enum class stream : uint8_t {
     split,
     batch,
     dropout,
+    link,
 };
 
 /*!

@@ -68,7 +68,7 @@ public:
                       .origin = text("synthetic frames at SNR label ", snr_label) };
         for (int64_t i = 0; i < count; ++i) {
             const int signal = d_made[i % std::ssize(d_made)];
-            random_stream random(0, stream::frame, i);
+            random_stream random(d_seed, stream::frame, i);
             make(signal, { .snr_label = snr_label }, false, random,
                  &out.frames[i * d_length]);
             out.labels.push_back(d_labels[signal]);

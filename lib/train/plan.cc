@@ -2,11 +2,11 @@
 #include "train/plan.h"
 
 #include "base/error.h"
+#include "signal/dsp.h"
 
 #include <nlohmann/json.hpp>
 
 #include <cmath>
-#include <numbers>
 
 namespace gr::amc {
 namespace {
@@ -21,11 +21,6 @@ constexpr double tuning_share = 0.5, hardening_share = 1.5;
 bool has_batch_norm(const graph& layers)
 {
     return std::ranges::count(layers.layers(), kind::batch_norm, &layer::kind) > 0;
-}
-
-double cosine_decay(double progress)
-{
-    return (1 + std::cos(std::numbers::pi * progress)) / 2;
 }
 
 //! The options that say how recordings become frames.

@@ -6,4 +6,5 @@ from .checkpoints import import_checkpoint as import_checkpoint
 from .data import RadioMLFile as RadioMLFile
 from .exporting import export as export
 from .exporting import import_onnx as import_onnx
+from .report.evaluation import evaluate as evaluate
 from .training import train as train

@@ -56,10 +56,12 @@ class DataSet:
             numbers = np.arange(first, min(first + size, self.count))
             yield numbers if self._rows is None else self._rows[numbers]
 
+    def truth(self, rows: NDArray[np.int64]) -> Labels | None:
+        """The frames' classes: -1 for a frame without one, or None for all."""
+        return self._classes[self.frames.describe(rows)["label"]] if self._is_labelled else None
+
     def read(self, rows: NDArray[np.int64]) -> Chunk:
-        """The frames, and their classes: -1 for a frame without one, or None for all."""
-        truth = self._classes[self.frames.describe(rows)["label"]] if self._is_labelled else None
-        return self.frames.read(rows), truth
+        return self.frames.read(rows), self.truth(rows)
 
     def chunks(self, size: int) -> Iterator[Chunk]:
         return map(self.read, self.rows(size))

@@ -5,15 +5,17 @@ import sys
 from typing import Any
 
 
-def progress_bar(title: str, total: int | None = None, shown: bool = True) -> Any:
+def progress_bar(
+    title: str, total: int | None = None, shown: bool = True, unit: str = "frames"
+) -> Any:
     """Counts frames on standard error. Short jobs show nothing, and logs get few lines."""
     from tqdm import tqdm
 
     return tqdm(
         desc=title,
         total=total,
-        unit=" frames",
-        unit_scale=True,
+        unit=f" {unit}",
+        unit_scale=unit == "frames",
         delay=1,
         mininterval=0.2 if sys.stderr.isatty() else 10,
         maxinterval=60,

@@ -8,8 +8,8 @@ import numpy as np
 from gnuradio import amc, gr_unittest
 from qa.support import Linear, gaussian, norm_of, reals
 
-SEARCHES = ("grs", "bisection", "cw")
-GRADIENT_METHODS = ("grs", "bisection", "fgsm", "pgd", "cw")
+SEARCHES = ("grs", "bisection", "cw", "minimal")
+GRADIENT_METHODS = (*SEARCHES, "fgsm", "pgd")
 METHODS = (*GRADIENT_METHODS, "noise")
 NORMS = ("linf", "l2")
 FRAMES = gaussian(1, 16, 64)

@@ -145,7 +145,16 @@ class Commands(gr_unittest.TestCase):
         )
 
     def test_every_command_has_help(self):
-        for command in ("classify", "attack", "generate", "train", "import", "paper", "bench"):
+        for command in (
+            "classify",
+            "attack",
+            "evaluate",
+            "generate",
+            "train",
+            "import",
+            "paper",
+            "bench",
+        ):
             self.assertRegex(run_command(command, "--help")[1], f"\n *gr_amc {command} ")
 
 

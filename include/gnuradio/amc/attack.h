@@ -31,8 +31,19 @@ struct AMC_API attack_options {
 
     std::string match;
 
-    //! Throws std::invalid_argument, naming the option, if one is wrong.
+    std::string pattern; //!< universal: a file from save_pattern()
+
+    std::string through; //!< a channel: shared or separate; empty for none
+    double channel_snr_db = 20;
+    std::optional<int> max_delay; //!< in samples
+    double max_offset = 0;        //!< in cycles a sample
+    std::string fading = "none";
+
+    //! These throw std::invalid_argument, naming the option, if one is wrong.
     void validate(const std::vector<std::string>& labels) const;
+    void validate_channel() const;
+
+    bool operator==(const attack_options&) const = default;
 };
 
 enum class status : uint8_t { fooled, held, already_wrong, no_gradient, invalid };
@@ -71,5 +82,35 @@ AMC_API attack_result attack(const model& victim,
                              const int* labels = nullptr,
                              const attack_options& options = {},
                              uint64_t first_frame = 0);
+
+/*!
+ * \brief What arrives of perturbed frames, each after a fresh draw of the options'
+ * channel.
+ *
+ * Without a channel, the perturbation is only shifted in time.
+ */
+AMC_API std::vector<gr_complex> receive(const gr_complex* frames,
+                                        const gr_complex* perturbations,
+                                        int64_t count,
+                                        int frame_length,
+                                        const attack_options& options,
+                                        uint64_t first_frame = 0);
+
+//! One frame's length of unit power, that misleads the model at any shift in time.
+AMC_API std::vector<gr_complex> fit_universal(const model& victim,
+                                              const gr_complex* frames,
+                                              int64_t count,
+                                              const int* labels = nullptr,
+                                              attack_options options = {});
+
+AMC_API void save_pattern(const std::string& path,
+                          const std::vector<gr_complex>& pattern);
+
+//! What attack() gives for the method `universal`, without running the model on the
+//! frames.
+AMC_API std::vector<gr_complex> universal_perturbation(const model& victim,
+                                                       const gr_complex* frames,
+                                                       int64_t count,
+                                                       const attack_options& options);
 
 } // namespace gr::amc

@@ -32,6 +32,8 @@ public:
 
     const std::vector<std::string>& labels() const;
     int frame_length() const;
+    //! The file that it was loaded from.
+    const std::string& path() const;
     //! The options in force, with nothing left as "auto".
     const model_options& options() const;
     //! The number of frames that keeps the device busy.

@@ -18,9 +18,11 @@ public:
     using sptr = std::shared_ptr<perturbation>;
 
     //! \param use_labels take true classes from `label` tags, where there are any
+    //! \param verify if false, the method `universal` does not run the model or add tags
     static sptr make(const model& victim = model(),
                      const attack_options& options = {},
-                     bool use_labels = true);
+                     bool use_labels = true,
+                     bool verify = true);
 
     //! Setters take effect from the next batch. Each budget replaces the other.
     virtual void set_budget(double budget) = 0;

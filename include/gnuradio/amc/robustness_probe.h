@@ -7,8 +7,10 @@
 namespace gr::amc {
 
 struct probe_options {
-    std::string report;    //!< a JSON file to write when the stream ends; empty for none
-    double interval = 0.5; //!< the least time between messages, in seconds
+    //! What to write when the stream ends: a JSON file, or a page if it ends in .html.
+    std::string report;
+    double interval = 0.5;          //!< the least time between messages, in seconds
+    std::string python = "python3"; //!< draws the page
 };
 
 /*!

@@ -24,6 +24,8 @@ LARGE = {
     "grs": 1000,
     "bisection": 1000,
     "cw": 48,
+    "minimal": 96,
+    "universal": 20_000,
 }
 
 

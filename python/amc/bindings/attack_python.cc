@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "base/error.h"
+#include "io/files.h"
 #include "metrics/tally.h"
 #include "options.h"
 
@@ -54,10 +55,62 @@ shaped_result run_attack(const py::object& source,
              options.norm };
 }
 
+py::array run_fit(const py::object& source,
+                  const py::object& frames,
+                  const py::object& labels,
+                  const py::object& output,
+                  py::kwargs given)
+{
+    const auto options = attack_table().take(given);
+    const model victim = as_model(source, given);
+    require_all_taken(given);
+    const auto x = as_frames(frames, victim.frame_length());
+    const auto y = as_labels(labels, x.shape(0));
+    if (!output.is_none())
+        require_writable(as_path(output));
+    std::vector<gr_complex> out;
+    run_interruptibly(
+        [&] { out = fit_universal(victim, x.data(), x.shape(0), y.data(), options); });
+    if (!output.is_none())
+        save_pattern(as_path(output), out);
+    return py::array_t<gr_complex>(std::ssize(out), out.data());
+}
+
+py::array run_receive(const py::object& frames,
+                      const py::object& perturbation,
+                      uint64_t first_frame,
+                      py::kwargs given)
+{
+    const auto options = attack_table().take(given);
+    require_all_taken(given);
+    const py::module numpy = py::module::import("numpy");
+    const py::tuple shape = numpy.attr("shape")(frames);
+    const int length = shape.empty() ? 0 : shape[shape.size() - 1].cast<int>();
+    require(length > 0, "frames must be complex, of shape (n, length)");
+    const auto x = as_frames(frames, length);
+    const input_array<gr_complex> added = numpy.attr("broadcast_to")(perturbation, shape);
+    std::vector<gr_complex> out;
+    run_interruptibly([&] {
+        out = receive(x.data(), added.data(), x.shape(0), length, options, first_frame);
+    });
+    return to_rows(std::move(out), length);
+}
+
 } // namespace
 
 void bind_attack(py::module& m)
 {
+    m.def("fit_universal", run_fit, py::arg("model"), py::arg("frames"),
+          py::arg("labels") = py::none(), py::kw_only(), py::arg("output") = py::none(),
+          "One perturbation of unit power for all frames, at any shift in time.\n\n"
+          "It takes the options of attack(). `output` names a file to save it in, which "
+          "the method 'universal' takes as its `pattern`.");
+    m.def("receive", run_receive, py::arg("frames"), py::arg("perturbation") = 0,
+          py::kw_only(), py::arg("first_frame") = 0,
+          "What arrives of perturbed frames, each after a fresh draw of a channel.\n\n"
+          "It takes the seed and the channel options of attack(). Without `through`, the "
+          "perturbation is only shifted in time.");
+
     using r = attack_result;
     py::class_<shaped_result>(m, "AttackResult", "Arrays with one entry for each frame.")
         .def_property_readonly(

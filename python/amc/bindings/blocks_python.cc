@@ -24,7 +24,9 @@ template <class Block, class Options>
 auto with_model(const option_table<Options>& table)
 {
     return py::init([&table](const py::object& source, py::kwargs given) {
-        const Options options = table.take(given);
+        Options options = table.take(given);
+        if constexpr (requires { options.python; })
+            options.python = as_path(py::module::import("sys").attr("executable"));
         const model loaded = as_model(source, given);
         require_all_taken(given);
         return Block::make(loaded, options);
@@ -51,18 +53,20 @@ void bind_perturbation(py::module& m)
     frame_block_class<perturbation>(
         m, "perturbation",
         "Adds to each frame a perturbation that makes a model misread it. With "
-        "use_labels, 'label' tags give the true class." +
+        "use_labels, 'label' tags give the true class. Without verify, the method "
+        "'universal' "
+        "does not run the model, and adds no tags." +
             attack_table().doc() + model_table().doc())
         .def(py::init([](const py::object& source, const py::object& method,
-                         bool use_labels, py::kwargs given) {
+                         bool use_labels, bool verify, py::kwargs given) {
                  given["method"] = method;
                  const auto options = attack_table().take(given);
                  const model victim = as_model(source, given);
                  require_all_taken(given);
-                 return perturbation::make(victim, options, use_labels);
+                 return perturbation::make(victim, options, use_labels, verify);
              }),
              py::arg("model") = "", py::arg("method") = attack_options().method,
-             py::kw_only(), py::arg("use_labels") = true)
+             py::kw_only(), py::arg("use_labels") = true, py::arg("verify") = true)
         .def("set_budget", &perturbation::set_budget, py::arg("budget"))
         .def("set_budget_db", &perturbation::set_budget_db, py::arg("budget_db"))
         .def("set_margin_db", &perturbation::set_margin_db, py::arg("margin_db"))

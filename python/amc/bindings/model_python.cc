@@ -7,6 +7,8 @@
 #include "options.h"
 #include "signal/radioml.h"
 
+#include <pybind11/stl/filesystem.h>
+
 using namespace gr::amc;
 using namespace gr::amc::python;
 
@@ -27,6 +29,10 @@ void bind_running_model(py::module& m)
              py::arg("model") = "")
         .def_property_readonly("labels", &model::labels)
         .def_property_readonly("frame_length", &model::frame_length)
+        .def_property_readonly("path",
+                               [](const model& self) {
+                                   return py::cast(std::filesystem::path(self.path()));
+                               })
         .def_property_readonly("device",
                                [](const model& self) { return self.options().device; })
         .def_property_readonly("precision",
@@ -92,6 +98,11 @@ void bind_network(py::module& m)
         .def_readwrite("samples_per_symbol", &network::samples_per_symbol)
         .def_readwrite("notes", &network::notes)
         .def_readwrite("level", &network::level)
+        .def_property_readonly("ignores_level",
+                               [](const network& self) {
+                                   return self.normalisation.by_rms ||
+                                          self.normalisation.by_peak;
+                               })
         .def(
             "multiply_accumulates",
             [](const network& self, bool with_padding) {
@@ -127,6 +138,7 @@ void bind_network(py::module& m)
         });
     m.def("peak_rate", cpu::peak_rate,
           "The multiply-accumulates a second that this many threads can reach.");
+    m.attr("VERSIONS") = versions();
     m.def("network_names", network_names);
     m.def("shipped_models", shipped_models);
 }

@@ -29,7 +29,8 @@ const option_table<attack_options>& attack_table()
     using o = attack_options;
     static const auto table =
         option_table<o>()
-            .add("method", &o::method, "grs, bisection, fgsm, pgd, cw or noise")
+            .add("method", &o::method,
+                 "grs, bisection, minimal, fgsm, pgd, cw, universal or noise")
             .add("norm", &o::norm, "linf or l2, over I and Q as reals")
             .add("budget", &o::budget, "the largest norm, in the units of the samples")
             .add("budget_db", &o::budget_db,
@@ -39,8 +40,8 @@ const option_table<attack_options>& attack_table()
                 "target", &o::target,
                 "the class to push frames to, by label or index; otherwise any wrong one")
             .add("margin_db", &o::margin_db,
-                 "grs, bisection, cw: raise what was found by this much, within the "
-                 "budget")
+                 "grs, bisection, minimal, cw: raise what was found by this much, within "
+                 "the budget")
             .add("seed", &o::seed, "a whole number of 0 or more, for random draws")
             .add("tol", &o::tol,
                  "grs, bisection: the bracket's final width; otherwise a 500th of the "
@@ -54,19 +55,36 @@ const option_table<attack_options>& attack_table()
             .add("as_published", &o::as_published,
                  "grs, bisection, pgd: hand out the last probe or iterate, not the best; "
                  "fgsm, pgd: round the loss as float32 does")
-            .add("steps", &o::steps,
-                 "iterations; otherwise 10 for pgd, and 100 a round for cw")
+            .add(
+                "steps", &o::steps,
+                "iterations; otherwise 10 for pgd, 100 with a channel, for universal and "
+                "a round for cw, and for minimal 100 a run in l2 and 40 in linf")
             .add("step_size", &o::step_size,
                  "pgd: a norm, otherwise 2.5 budgets over the steps; cw: Adam's rate, "
                  "otherwise 0.005")
             .add("random_start", &o::random_start,
                  "pgd: start at a random point within the budget")
-            .add("rounds", &o::rounds, "cw: rounds of the search for the constant")
+            .add("rounds", &o::rounds,
+                 "cw: rounds of the search for the constant; minimal: rounds in linf")
             .add("constant", &o::constant,
                  "cw: the first constant; otherwise it is estimated for each frame")
             .add("match", &o::match,
                  "noise: use the power that this method uses on each frame, not the "
-                 "budget");
+                 "budget")
+            .add("pattern", &o::pattern,
+                 "universal: a saved perturbation; otherwise one is fitted on synthetic "
+                 "frames")
+            .add("through", &o::through,
+                 "pgd, universal: allow for a channel that is shared with the signal, or "
+                 "for a separate, unsynchronised source")
+            .add("channel_snr_db", &o::channel_snr_db,
+                 "the frame's power over that of the channel's noise")
+            .add("max_delay", &o::max_delay,
+                 "the channel's longest delay, in samples; otherwise 7 if it is shared, "
+                 "and any if not")
+            .add("max_offset", &o::max_offset,
+                 "the channel's largest carrier offset, in cycles a sample")
+            .add("fading", &o::fading, "of the channel: none, rayleigh or rician");
     return table;
 }
 
@@ -131,7 +149,9 @@ const option_table<probe_options>& probe_table()
     using o = probe_options;
     static const auto table =
         option_table<o>()
-            .add("report", &o::report, "a JSON file to write when the flowgraph ends")
+            .add("report", &o::report,
+                 "a JSON file to write when the flowgraph ends, or a .html page to write "
+                 "with JSON and CSV beside it")
             .add("interval", &o::interval,
                  "the least time between summary messages, in seconds");
     return table;

@@ -6,11 +6,12 @@ import sys
 from typing import NoReturn
 
 from ..files import to_json
-from . import attack, bench, classify, generate, import_model, paper, train
+from . import attack, bench, classify, evaluate, generate, import_model, paper, train
 
 COMMANDS = {
     "classify": classify,
     "attack": attack,
+    "evaluate": evaluate,
     "generate": generate,
     "train": train,
     "import": import_model,
@@ -57,4 +58,7 @@ def main(arguments: list[str] | None = None) -> int:
         print(f"gr_amc {args.command}: {cause}", file=sys.stderr)
         return 1
     print(to_json(result) if args.json else command.show(result))
+    if result.get("failure"):
+        print(f"gr_amc {args.command}: {result['failure']}", file=sys.stderr)
+        return 3
     return 0

@@ -3,6 +3,7 @@
 
 gr_amc attack capture.cs16 --output perturbed.sigmf-meta
 gr_amc attack frames.hdf5 --method pgd --steps 40 --budget-db -25
+gr_amc attack captures/ --method universal --budget-db -10 --save-pattern pattern.safetensors
 """
 
 import argparse
@@ -10,7 +11,8 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from ..amc_python import Tally, attack
+from ..amc_python import Tally, attack, fit_universal
+from ..files import require_free
 from ..perturbed_file import write_perturbed
 from ..progress import progress_bar
 from ..sample_writer import require_output
@@ -25,6 +27,7 @@ from .arguments import (
 )
 
 STATUSES = ("fooled", "held", "already_wrong", "no_gradient", "invalid")
+MOST_FITTED = 3200  # frames; the default steps meet no more
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,17 +37,37 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=Path,
         help="where to write the perturbed frames: SigMF, or raw if the name ends in .cf32",
     )
+    parser.add_argument(
+        "--save-pattern",
+        type=Path,
+        help="universal: fit a perturbation on the training split, save it here, and attack the "
+        "test split with it",
+    )
     add_overwrite(parser)
     add_options(parser, "attack", but=["class_sizes"])
 
 
+def _fit_pattern(args: argparse.Namespace) -> None:
+    if args.method != "universal" or args.pattern or args.split != "all":
+        raise ValueError("--save-pattern needs --method universal, and no --pattern or --split")
+    fitting = {"split": "train", "frames": MOST_FITTED}
+    model, source = open_input(argparse.Namespace(**{**vars(args), **fitting}))
+    inputs = map(Path, [model.path, *source.recordings.files])
+    require_free(args.save_pattern, args.overwrite, *inputs)
+    frames, truth = next(source.chunks(MOST_FITTED))
+    fit_universal(model, frames, truth, output=args.save_pattern, **given(args, "attack"))
+    args.split, args.pattern = "test", args.save_pattern
+
+
 def run(args: argparse.Namespace) -> dict[str, Any]:
+    if args.save_pattern:
+        _fit_pattern(args)
     model, source = open_input(args)
     tally, done = Tally(model.labels), 0
     output, written = None, {}
     with ExitStack() as stack:
         if args.output:
-            inputs = map(Path, [args.model, *source.recordings.files])
+            inputs = map(Path, [model.path, args.pattern, *source.recordings.files])
             written["output"] = str(require_output(args.output, args.overwrite, *inputs))
             output = stack.enter_context(
                 write_perturbed(args.output, source, model.labels, args.method)

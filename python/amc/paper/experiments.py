@@ -1,16 +1,15 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Measures each cell of the paper's tables, by the paper's conventions."""
 
-import math
 import sys
 import time
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..amc_python import Model, attack
 from ..files import Frames
+from ..intervals import Figure, mean_with_interval, share_with_interval
 from ..progress import progress_bar
 from .inputs import Data, Subject
 from .published import BATCH, BUDGET, SNR_LABEL, TABLES, Cell
@@ -33,34 +32,6 @@ METHODS: dict[str, dict[str, Any]] = {
 }
 _USE_TRUE_LABELS = ("GRS", PRINTED, "Bisection")  # the others attack the predicted label
 FAR = 0.1  # from a checkpoint's stored accuracy
-Z = 1.96  # intervals hold 95 %
-
-Figure = dict[str, Any]
-
-
-def share_with_interval(hits: int, count: int) -> Figure:
-    """Wilson's interval."""
-    centre = (hits + Z**2 / 2) / (count + Z**2)
-    half = Z * math.sqrt(hits * (count - hits) / count + Z**2 / 4) / (count + Z**2)
-    return {
-        "value": hits / count,
-        "low": max(centre - half, 0),
-        "high": min(centre + half, 1),
-        "frames": count,
-    }
-
-
-def _mean_with_interval(values: NDArray[np.float64]) -> Figure:
-    figure: Figure = {
-        "value": float(values.mean()) if len(values) else None,
-        "low": None,
-        "high": None,
-        "frames": len(values),
-    }
-    if len(values) > 1:
-        half = Z * float(values.std(ddof=1)) / math.sqrt(len(values))
-        figure.update(low=max(figure["value"] - half, 0), high=figure["value"] + half)
-    return figure
 
 
 def _peak(frames: Frames) -> Any:
@@ -90,7 +61,7 @@ def _measure(
         bar.update(len(frames))
     return {
         "accuracy": share_with_interval(right, done),
-        "robustness": _mean_with_interval(np.concatenate(ratios)),
+        "robustness": mean_with_interval(np.concatenate(ratios)),
         "seconds": {"value": seconds * BATCH / done, "low": None, "high": None, "frames": done},
     }
 

@@ -11,7 +11,7 @@ import numpy as np
 from gnuradio import amc
 from gnuradio.amc.reference.networks import NETWORKS
 
-from . import oracles
+from . import minimal_oracles, oracles
 
 
 def show(*what, figures):
@@ -38,6 +38,14 @@ def cleverhans():
     for name in [name for name in NETWORKS if "-" not in name]:
         show("accuracy", name, figures=oracles.compare_descent(name, frames, labels))
         show("cw median", name, figures=oracles.compare_cw(name, frames[:240]))
+
+
+def minimal():
+    for name in ("lightweight", "mcnet", "lresnet", "rmlresnet"):
+        few, many = oracles.oracle_frames(1), oracles.oracle_frames(4)
+        show("under grs", name, figures=minimal_oracles.below_grs(name, *many))
+        show("ddn", name, figures=minimal_oracles.compare_ddn(name, few[0][::2], few[1][::2]))
+        show("apgd", name, figures=minimal_oracles.compare_apgd(name, *many))
 
 
 def robustness():
@@ -83,7 +91,8 @@ def precision():
 
 if __name__ == "__main__":
     checks = {
-        check.__name__: check for check in (networks, search, cleverhans, robustness, precision)
+        check.__name__: check
+        for check in (networks, search, cleverhans, minimal, robustness, precision)
     }
     for chosen in sys.argv[1:] or checks:
         checks[chosen]()

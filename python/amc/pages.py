@@ -1,0 +1,65 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What the pages share: templates, inline plots, and the CSV and JSON beside them."""
+
+import csv
+import io
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from .files import whole_file
+
+Row = dict[str, Any]
+
+
+def _as_text(cell: Any) -> Any:
+    """A spreadsheet would run text that starts like a formula."""
+    starts_formula = isinstance(cell, str) and cell.lstrip()[:1] in tuple("=+-@")
+    return f"'{cell}" if starts_formula else cell
+
+
+def as_csv(rows: Sequence[Row]) -> str:
+    out = io.StringIO()
+    # Text is quoted, so that a spreadsheet that splits at semicolons finds no formula in it.
+    writer = csv.DictWriter(out, list(rows[0]), lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
+    writer.writeheader()
+    writer.writerows({name: _as_text(cell) for name, cell in row.items()} for row in rows)
+    return out.getvalue()
+
+
+@contextmanager
+def canvas(width: float, height: float) -> Iterator[Any]:
+    """A matplotlib figure that ignores the user's style, and keeps text as text."""
+    import matplotlib.style
+    from matplotlib.figure import Figure
+
+    own = {"svg.fonttype": "none", "svg.hashsalt": "gr-amc", "text.parse_math": False}
+    with matplotlib.style.context(["default", own]):
+        yield Figure(figsize=(width, height), layout="constrained")
+
+
+def as_svg(figure: Any) -> str:
+    out = io.StringIO()
+    figure.savefig(out, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"]))
+    return out.getvalue()[out.getvalue().index("<svg") :]
+
+
+def draw_line(axes: Any, xs: Sequence[float], rows: Sequence[Row], **style: Any) -> None:
+    """Shares in %, with a band for their intervals."""
+    low, value, high = ([100 * row[key] for row in rows] for key in ("low", "value", "high"))
+    axes.plot(xs, value, marker=".", **style)
+    axes.fill_between(xs, low, high, color=style["color"], alpha=0.13, linewidth=0)
+
+
+def render(template: str, **values: Any) -> str:
+    import jinja2
+
+    loader = jinja2.FileSystemLoader(Path(__file__).parent)
+    return jinja2.Environment(loader=loader, autoescape=True).get_template(template).render(values)
+
+
+def write_all(contents: dict[Path, str]) -> None:
+    for path, text in contents.items():
+        with whole_file(path) as partial:
+            partial.write_text(text, "utf-8", errors="replace")

@@ -1,0 +1,84 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The report's plots, as SVG."""
+
+from typing import Any
+
+import numpy as np
+
+from ..pages import as_svg, canvas, draw_line
+from .experiments import AWARE, NOISE, TOGETHER, TRANSFER, UNIVERSAL, UNPERTURBED
+
+# Okabe and Ito's colours. Dashes tell the lines apart in grey print too.
+_STYLES = {
+    TOGETHER: ("#000000", "-"),
+    UNPERTURBED: ("#000000", "-"),
+    NOISE: ("#777777", (0, (1, 1))),
+    TRANSFER: ("#cc79a7", (0, (5, 1, 1, 1, 1, 1))),
+    UNIVERSAL: ("#56b4e9", (0, (8, 2))),
+    AWARE: ("#009e73", "-"),
+    "minimal, L2": ("#d55e00", "-"),
+    "minimal": ("#d55e00", "--"),
+    "GRS": ("#0072b2", "-."),
+    "FGSM": ("#e69f00", (0, (2, 2))),
+    "PGD": ("#009e73", (0, (4, 1))),
+}
+_OTHER = ("#6a3d9a", "-")
+
+
+def curves(models: list[dict[str, Any]], table: str, xlabel: str | None = None) -> str:
+    """A panel for each model, side by side. Empty if there is nothing to show."""
+    if not any(model[table] for model in models):
+        return ""
+    columns = min(len(models), 3)
+    rows = -(-len(models) // columns)
+    with canvas(9, 0.6 + 3 * rows) as figure:
+        panels, legend = figure.subplots(rows, columns, squeeze=False).ravel(), {}
+        for axes, model in zip(panels, models, strict=False):
+            for name in dict.fromkeys(row["series"] for row in model[table]):
+                line = [row for row in model[table] if row["series"] == name]
+                colour, dashes = _STYLES.get(name) or _STYLES.get(name.split(",")[0], _OTHER)
+                draw_line(axes, [row["x"] for row in line], line, color=colour, linestyle=dashes)
+                legend[name] = axes.lines[-1]
+                if name == TOGETHER:  # as a halo, since it often lies on another line
+                    legend[name].set(linewidth=6, alpha=0.25, marker="", zorder=1)
+            if xlabel and model["budget_db"] is not None:
+                axes.axvline(model["budget_db"], color="#999999", linewidth=0.8)
+            axes.set(ylim=(-2, 102), xlabel=xlabel or model["snr_axis"])
+            axes.set_ylabel("Accuracy, %" if model["labelled"] else "Decisions that stand, %")
+            axes.set_title(model["name"] if len(models) > 1 else "", fontsize=11)
+            axes.grid(alpha=0.3)
+        for axes in panels[len(models) :]:
+            axes.set_visible(False)
+        figure.legend(legend.values(), legend, loc="outside lower center", ncols=5, frameon=False)
+        return as_svg(figure)
+
+
+def _spectrum(samples: Any) -> tuple[Any, Any]:
+    """Welch's estimate, from segments of up to 128 samples."""
+    from matplotlib import mlab
+
+    length = min(128, len(samples))
+    power, frequency = mlab.psd(samples, length, Fs=1, noverlap=length // 2, sides="twosided")
+    return frequency, 10 * np.log10(np.maximum(power, 1e-30))
+
+
+def frame(example: dict[str, Any] | None) -> str:
+    if example is None:
+        return ""
+    clean, added = (np.array(example[name]).view(complex) for name in ("frame", "perturbation"))
+    level = np.sqrt(np.mean(np.abs(clean) ** 2))
+    lines = {
+        "before": (clean / level, {"color": "#9ecae9", "linewidth": 3.5}),
+        "after": ((clean + added) / level, {"color": "#d55e00", "linewidth": 0.9}),
+        "perturbation": (added / level, {"color": "#000000", "linewidth": 0.8}),
+    }
+    with canvas(9, 3) as figure:
+        time, spectrum = figure.subplots(1, 2)
+        for name, (samples, style) in lines.items():
+            time.plot(samples.real[:256], label=name, **style)
+            spectrum.plot(*_spectrum(samples), **style)
+        time.set(xlabel="Sample", ylabel="I, over the frame's RMS")
+        spectrum.set(xlabel="Cycles a sample", ylabel="Power density, dB")
+        spectrum.grid(alpha=0.3)
+        figure.legend(loc="outside lower center", ncols=3, frameon=False)
+        return as_svg(figure)
