@@ -46,7 +46,7 @@ struct instance {
                 names.emplace(value.const_data_ptr(), "." + name).second)
                 parameters["." + name] = value.requires_grad_(false);
 
-        const auto note = [&](const c10::IValue& value, auto put) {
+        const auto note = [&](const c10::IValue& value, const auto& put) {
             if (!value.isTensor() || !value.toTensor().defined())
                 return;
             const auto found = names.find(value.toTensor().const_data_ptr());

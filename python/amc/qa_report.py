@@ -145,6 +145,12 @@ class Inputs(gr_unittest.TestCase):
         with self.assertRaisesRegex(ValueError, "none of the classes.*--data"):
             amc.evaluate(LINEAR.path)
 
+    def test_options_from_numpy_are_recorded(self):
+        output = scratch("report")
+        amc.evaluate(LINEAR.path, folder(), output, frames=np.int64(4), seed=np.int64(3), **QUICK)
+        settings = json.loads((output / "report.json").read_text())["about"]["settings"]
+        self.assertEqual((settings["frames"], settings["seed"]), (4, 3))
+
     def test_one_frame_is_enough(self):
         found = first(amc.evaluate(LINEAR.path, folder(), scratch("r"), frames=1, progress=False))
         self.assertEqual(found["clean"]["frames"], 1)

@@ -19,7 +19,7 @@ AnyPath = str | os.PathLike[str]
 DEFAULT_METHODS = ("minimal", "grs", "fgsm", "pgd", "universal")
 CHANNEL = ("channel_snr_db", "max_delay", "max_offset", "fading")
 FILES = ("report.html", "report.json", "report.csv")
-FRAMES, MOST_FRAMES = 240, 100_000
+FRAMES, MOST_FRAMES = 240, 20_000
 
 
 def _take(options: dict[str, Any], table: str, only: Sequence[str] = ()) -> dict[str, Any]:

@@ -83,7 +83,7 @@ def _sentences(results: Results) -> Iterator[str]:
     yield (
         f"It reads {percent(clean)} of {clean['frames']} clean frames correctly."
         if labelled
-        else f"The {clean['frames']} frames have no labels, so this shows only whether decisions "
+        else f"The {clean['frames']} frames lack labels, so this shows only whether decisions "
         "change."
     )
     if results["hides_gradients"]:
@@ -101,10 +101,11 @@ def _sentences(results: Results) -> Iterator[str]:
     )
     least, by_noise = (results[name]["value"] for name in ("least_power_db", "noise_power_db"))
     if least is not None and math.isfinite(least):
+        gap = by_noise - least  # noise is tried in steps of 5 dB
         yield (
             f"A perturbation at {decibels(least)} dB is enough for half of the frames that it "
             f"{'read correctly' if labelled else 'decided on'}. Noise needs "
-            + (f"about {by_noise - least:.0f} dB more." if math.isfinite(by_noise) else "far more.")
+            + (f"{gap - 5:.0f} to {gap:.0f} dB more." if math.isfinite(gap) else "far more.")
         )
     for table, where in (
         ("shared_channel", "Through a channel"),

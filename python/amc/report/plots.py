@@ -46,6 +46,7 @@ def curves(models: list[dict[str, Any]], table: str, xlabel: str | None = None) 
             axes.set(ylim=(-2, 102), xlabel=xlabel or model["snr_axis"])
             axes.set_ylabel("Accuracy, %" if model["labelled"] else "Decisions that stand, %")
             axes.set_title(model["name"] if len(models) > 1 else "", fontsize=11)
+            axes.locator_params("x", nbins=12 // columns, steps=[1, 2, 5, 10])
             axes.grid(alpha=0.3)
         for axes in panels[len(models) :]:
             axes.set_visible(False)
