@@ -36,17 +36,31 @@ py::object status_strings(const shaped_result& self)
     return py::module::import("numpy").attr("array")(status_names)[codes];
 }
 
+struct request {
+    attack_options options;
+    model victim;
+    input_array<gr_complex> x;
+    std::vector<int> y;
+
+    request(const py::object& source,
+            const py::object& frames,
+            const py::object& labels,
+            py::kwargs& given)
+        : options(attack_table().take(given)), victim(as_model(source, given))
+    {
+        require_all_taken(given);
+        x = as_frames(frames, victim.frame_length());
+        y = as_labels(labels, x.shape(0));
+    }
+};
+
 shaped_result run_attack(const py::object& source,
                          const py::object& frames,
                          const py::object& labels,
                          uint64_t first_frame,
                          py::kwargs given)
 {
-    const auto options = attack_table().take(given);
-    const model victim = as_model(source, given);
-    require_all_taken(given);
-    const auto x = as_frames(frames, victim.frame_length());
-    const auto y = as_labels(labels, x.shape(0));
+    const auto [options, victim, x, y] = request(source, frames, labels, given);
     attack_result out;
     run_interruptibly([&] {
         out = attack(victim, x.data(), x.shape(0), y.data(), options, first_frame);
@@ -61,11 +75,7 @@ py::array run_fit(const py::object& source,
                   const py::object& output,
                   py::kwargs given)
 {
-    const auto options = attack_table().take(given);
-    const model victim = as_model(source, given);
-    require_all_taken(given);
-    const auto x = as_frames(frames, victim.frame_length());
-    const auto y = as_labels(labels, x.shape(0));
+    const auto [options, victim, x, y] = request(source, frames, labels, given);
     if (!output.is_none())
         require_writable(as_path(output));
     std::vector<gr_complex> out;
