@@ -7,6 +7,7 @@ dependencies:
   - gnuradio-core=3.10.12
   - gnuradio-grc=3.10.12
   - gnuradio-qtgui=3.10.12
+  - gnuradio-soapy=3.10.12 # without radio drivers: "./run drivers" adds them
   - qwt=6.3.0=*_0 # later builds use Qt 6, on which GNU Radio's Qt 5 sinks abort
   - pytorch-cpu=2.9.1
   - pybind11=3.0 # bindings must use the pybind11 that GNU Radio was built with
