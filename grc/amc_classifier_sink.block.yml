@@ -4,14 +4,31 @@ category: '[AMC]'
 flags: [python]
 
 parameters:
--   id: model
+-   id: shipped
     label: Model
+    dtype: enum
+    default: field
+    options: [field, radioml, radioml-robust]
+    hide: ${ 'all' if model else 'none' }
+-   id: model
+    label: Own model file
     dtype: file_open
     default: '""'
+    hide: ${ 'none' if model else 'part' }
 -   id: min_confidence
     label: Least confidence (0 to 1)
     dtype: real
     default: '0.5'
+-   id: average
+    label: Average (frames)
+    dtype: int
+    default: '1'
+    hide: ${ 'part' if average == 1 else 'none' }
+-   id: max_rate
+    label: Decisions a second (0 for all)
+    dtype: real
+    default: '0'
+    hide: part
 -   id: verbose
     label: Print changes
     dtype: bool
@@ -19,6 +36,51 @@ parameters:
     options: ['True', 'False']
     option_labels: ['Yes', 'No']
     hide: part
+-   id: keep_up
+    label: When too slow
+    dtype: bool
+    default: 'False'
+    options: ['False', 'True']
+    option_labels: [Make the source wait, Drop frames]
+    hide: ${ 'none' if keep_up else 'part' }
+-   id: tune
+    label: Tune
+    dtype: enum
+    default: None
+    options: [None, 'True', 'False']
+    option_labels: [If the model needs it, 'Yes', 'No']
+    category: Tuner
+    hide: ${ 'part' if tune == 'None' else 'none' }
+-   id: centre
+    label: Centre (Hz)
+    dtype: raw
+    default: None
+    category: Tuner
+    hide: ${ 'all' if tune == 'False' else 'part' if centre is None else 'none' }
+-   id: bandwidth
+    label: Bandwidth (Hz)
+    dtype: raw
+    default: None
+    category: Tuner
+    hide: ${ 'all' if tune == 'False' else 'part' if bandwidth is None else 'none' }
+-   id: symbol_rate
+    label: Symbol rate (Hz)
+    dtype: raw
+    default: None
+    category: Tuner
+    hide: ${ 'all' if tune == 'False' else 'part' if symbol_rate is None else 'none' }
+-   id: sample_rate
+    label: Sample rate (Hz)
+    dtype: raw
+    default: None
+    category: Tuner
+    hide: ${ 'all' if tune == 'False' else 'part' if sample_rate is None else 'none' }
+-   id: window
+    label: Window (samples)
+    dtype: int
+    default: 2**18
+    category: Tuner
+    hide: ${ 'all' if tune == 'False' else 'part' }
 -   id: device
     label: Device
     dtype: string
@@ -48,24 +110,42 @@ outputs:
 -   domain: message
     id: decision
     optional: true
+-   domain: message
+    id: counts
+    optional: true
+    hide: ${ not keep_up }
 
 asserts:
 - ${ 0 <= min_confidence <= 1 }
+- ${ 1 <= average <= 10000 }
+- ${ max_rate >= 0 }
+- ${ bandwidth is None or bandwidth > 0 }
+- ${ symbol_rate is None or symbol_rate > 0 }
+- ${ sample_rate is None or sample_rate > 0 }
+- ${ centre is None or sample_rate is None or abs(centre) <= sample_rate / 2 }
+- ${ 2**12 <= window <= 2**22 }
 - ${ threads >= 0 }
 
 templates:
     imports: from gnuradio import amc
     make: |-
-        amc.classifier_sink(${model}, min_confidence=${min_confidence}, verbose=${verbose},
-            device=${device}, precision=${precision}, threads=${threads})
+        amc.classifier_sink(${model} or '${shipped}',
+            min_confidence=${min_confidence}, verbose=${verbose},
+            average=${average}, max_rate=${max_rate}, tune=${tune},
+            centre=${centre}, bandwidth=${bandwidth}, symbol_rate=${symbol_rate},
+            sample_rate=${sample_rate}, window=${window},
+            keep_up=${keep_up}, device=${device}, precision=${precision}, threads=${threads})
     callbacks:
+    - set_average(${average})
     - set_min_confidence(${min_confidence})
 
 documentation: |-
-    Names the modulation of each frame of 1024 samples. The shipped models expect a centred signal at 8 samples a symbol.
+    Names the modulation of the strongest signal. With the model 'field' it finds, centres and resamples the signal by itself, so connect it straight to a radio or a file. Input that is marked as frames, as that of the AMC sources, tuner and perturbation is, is never tuned.
 
-    Model is a model file or the name of a shipped model. Leave it empty for the default.
+    Centre, bandwidth and symbol rate are measured where they are None. The centre counts from the middle of the band. All three are in Hz if the source tags its sample rate or you give it, and otherwise in cycles a sample.
 
-    Each decision is a dictionary: label, best, confidence, offset, probabilities, and time and frequency when the radio tags them. The label is 'unknown' when the confidence is low.
+    Behind a radio, choose 'Drop frames'. The port 'counts' then says each second how many were seen and dropped.
+
+    Each decision is a dictionary: label, best, confidence, offset, probabilities, the signal's centre and bandwidth, and time and frequency when the radio tags them. The label is 'unknown' when the confidence is low.
 
 file_format: 1

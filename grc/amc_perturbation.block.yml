@@ -4,10 +4,17 @@ category: '[AMC]'
 flags: [python]
 
 parameters:
--   id: model
+-   id: shipped
     label: Model
+    dtype: enum
+    default: field
+    options: [field, radioml, radioml-robust]
+    hide: ${ 'all' if model else 'none' }
+-   id: model
+    label: Own model file
     dtype: file_open
     default: '""'
+    hide: ${ 'none' if model else 'part' }
 -   id: method
     label: Method
     dtype: string
@@ -130,6 +137,13 @@ parameters:
     dtype: int
     default: '0'
     hide: part
+-   id: keep_up
+    label: When too slow
+    dtype: bool
+    default: 'False'
+    options: ['False', 'True']
+    option_labels: [Make the source wait, Drop frames]
+    hide: ${ 'none' if keep_up else 'part' }
 -   id: device
     label: Device
     dtype: string
@@ -163,6 +177,15 @@ outputs:
     dtype: complex
     label: alone
     optional: true
+-   domain: stream
+    dtype: complex
+    label: clean
+    optional: true
+    hide: ${ not keep_up }
+-   domain: message
+    id: counts
+    optional: true
+    hide: ${ not keep_up }
 
 asserts:
 - ${ budget >= 0 }
@@ -179,7 +202,8 @@ asserts:
 templates:
     imports: from gnuradio import amc
     make: |-
-        amc.perturbation(${model}, ${method}, norm=${norm},
+        amc.perturbation(${model} or '${shipped}',
+            ${method}, norm=${norm},
             ${unit}=${budget_db if unit == 'budget_db' else budget}, margin_db=${margin_db},
             target=${target}, tol=${tol}, exhaustive=${exhaustive}, steps=${steps},
             step_size=${step_size}, match=${match} if ${method} == 'noise' else '',
@@ -188,7 +212,7 @@ templates:
                 max_offset=${max_offset}, fading=${fading})
                 if ${through} and ${method} in ('pgd', 'universal') else {}),
             use_labels=${use_labels}, seed=${seed},
-            device=${device}, precision=${precision}, threads=${threads})
+            keep_up=${keep_up}, device=${device}, precision=${precision}, threads=${threads})
     callbacks:
     - set_${unit}(${budget_db if unit == 'budget_db' else budget})
     - set_margin_db(${margin_db})
@@ -199,8 +223,8 @@ documentation: |-
 
     PGD can allow for a channel. Universal adds one saved perturbation to every frame, or else one that it fits on synthetic frames. Without the check it does not run the model, and adds no tags.
 
-    Model is a model file or the name of a shipped model. Leave it empty for the default. None takes an option's default.
+    Behind a radio, choose 'Drop frames'. The port 'counts' then says each second how many were seen and dropped. None takes an option's default.
 
-    Each frame gets an 'attack' tag with its status, size, budget, psr_db and target. The second output is the perturbation alone.
+    Each frame gets an 'attack' tag with its status, size, budget, psr_db and target. The second output is the perturbation alone, and the third the frames without it. For a recording or a radio, put an AMC Tuner first.
 
 file_format: 1

@@ -4,10 +4,17 @@ category: '[AMC]'
 flags: [python]
 
 parameters:
--   id: model
+-   id: shipped
     label: Model
+    dtype: enum
+    default: field
+    options: [field, radioml, radioml-robust]
+    hide: ${ 'all' if model else 'none' }
+-   id: model
+    label: Own model file
     dtype: file_open
     default: '""'
+    hide: ${ 'none' if model else 'part' }
 -   id: report
     label: Report (.html or .json)
     dtype: file_save
@@ -17,6 +24,13 @@ parameters:
     dtype: real
     default: '0.5'
     hide: part
+-   id: keep_up
+    label: When too slow
+    dtype: bool
+    default: 'False'
+    options: ['False', 'True']
+    option_labels: [Make the source wait, Drop frames]
+    hide: ${ 'none' if keep_up else 'part' }
 -   id: device
     label: Device
     dtype: string
@@ -54,6 +68,10 @@ outputs:
 -   domain: message
     id: summary
     optional: true
+-   domain: message
+    id: counts
+    optional: true
+    hide: ${ not keep_up }
 
 asserts:
 - ${ interval >= 0 }
@@ -62,12 +80,13 @@ asserts:
 templates:
     imports: from gnuradio import amc
     make: |-
-        amc.robustness_probe(${model}, report=${report}, interval=${interval},
-            device=${device}, precision=${precision}, threads=${threads})
+        amc.robustness_probe(${model} or '${shipped}',
+            report=${report}, interval=${interval},
+            keep_up=${keep_up}, device=${device}, precision=${precision}, threads=${threads})
 
 documentation: |-
     Compares the model's decisions on the clean and the perturbed stream. It reports accuracy (decisions changed, without label tags), perturbation power, average robustness and confusion matrices. Connect 'received' after a channel to count the perturbations that outlast it.
 
-    Model is a model file or the name of a shipped model. Leave it empty for the default.
+    Behind a radio, choose 'Drop frames'. The port 'counts' then says each second how many were seen and dropped.
 
 file_format: 1

@@ -4,6 +4,11 @@ category: '[AMC]'
 flags: [python]
 
 parameters:
+-   id: profile
+    label: Signals for the model
+    dtype: string
+    default: field
+    options: [field, radioml]
 -   id: classes
     label: Classes ([] for all)
     dtype: raw
@@ -51,7 +56,8 @@ asserts:
 templates:
     imports: from gnuradio import amc
     make: |-
-        amc.signal_source(classes=${classes}, repeat=${repeat}, frames=${frames},
+        amc.signal_source(profile=${profile}, classes=${classes},
+            repeat=${repeat}, frames=${frames},
             snr_db=${snr_db if unit == 'snr_db' else None},
             snr_label=${snr_label if unit == 'snr_label' else None}, seed=${seed})
     callbacks:
@@ -59,6 +65,6 @@ templates:
     - ${ 'set_snr_db(%s)' % snr_db if unit == 'snr_db' else '' }
 
 documentation: |-
-    Makes synthetic frames of RadioML's 24 classes, such as 'BPSK' and '16QAM', at 8 samples a symbol. The classes take turns. Each frame is tagged with its 'label' and its true 'snr_db'.
+    Makes synthetic frames of classes such as 'BPSK' and '16QAM': for the model 'field' as the tuner would deliver them, and for 'radioml' as in that data set. It does not throttle. The classes take turns. Each frame is tagged with its 'label' and its true 'snr_db'.
 
 file_format: 1

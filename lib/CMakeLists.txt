@@ -52,6 +52,7 @@ list(APPEND amc_sources
     io/sigmf_metadata.cc
     io/split.cc
     io/storage.cc
+    io/tuned_data.cc
     io/wav_file.cc
     metrics/decision.cc
     metrics/sightings.cc
@@ -60,15 +61,30 @@ list(APPEND amc_sources
     signal/constellations.cc
     signal/dsp.cc
     signal/fading.cc
+    signal/field/audio.cc
+    signal/field/capture.cc
+    signal/field/field.cc
+    signal/field/transmitter.cc
+    signal/fourier.cc
     signal/profile.cc
     signal/radioml.cc
     signal/random.cc
     signal/receiver.cc
+    signal/tuner/bands.cc
+    signal/tuner/bursts.cc
+    signal/tuner/features.cc
+    signal/tuner/framing.cc
+    signal/tuner/measure.cc
+    signal/tuner/search.cc
+    signal/tuner/spectrum.cc
+    signal/tuner/stream_tuner.cc
     train/feed.cc
+    train/field_pool.cc
     train/generated_feed.cc
     train/head.cc
     train/plan.cc
     train/recorded_feed.cc
+    backlog.cc
     channel_impl.cc
     classifier_sink_impl.cc
     frame_block.cc
@@ -77,19 +93,26 @@ list(APPEND amc_sources
     radio_state.cc
     recording_source_impl.cc
     robustness_probe_impl.cc
-    signal_source_impl.cc)
+    signal_source_impl.cc
+    tagged_tuner.cc
+    tuner_impl.cc)
 
 add_library(gnuradio-amc SHARED ${amc_sources})
 target_link_libraries(
     gnuradio-amc
     PUBLIC gnuradio::gnuradio-runtime
     PRIVATE amc_torch gnuradio::gnuradio-fft gnuradio::gnuradio-filter HighFive::HighFive
-            nlohmann_json::nlohmann_json PkgConfig::LibArchive PkgConfig::SndFile ${CMAKE_DL_LIBS})
+            nlohmann_json::nlohmann_json PkgConfig::FFTW PkgConfig::LibArchive PkgConfig::SndFile
+            ${CMAKE_DL_LIBS})
 target_include_directories(
     gnuradio-amc
     PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>
     PRIVATE .)
 target_compile_options(gnuradio-amc PRIVATE -fopenmp-simd -fno-math-errno)
+# These multiply many complex numbers, all of them finite.
+file(GLOB complex_sources signal/field/*.cc signal/tuner/*.cc)
+set_source_files_properties(${complex_sources} PROPERTIES COMPILE_OPTIONS
+                            $<$<CXX_COMPILER_ID:GNU>:-fcx-limited-range>)
 set_target_properties(gnuradio-amc PROPERTIES DEFINE_SYMBOL gnuradio_amc_EXPORTS
                       LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${GR_LIBRARY_DIR})
 

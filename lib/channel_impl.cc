@@ -17,7 +17,7 @@ channel_impl::channel_impl(const channel_options& options)
     : gr::block("channel",
                 io_signature::make(1, 1, sizeof(gr_complex)),
                 io_signature::make(1, 1, sizeof(gr_complex))),
-      frame_block(channel_model::run, most_runs),
+      frame_block(channel_model::run, most_runs, { .restarts = false }),
       d_channel(options)
 {
     set_min_output_buffer(0, long{ 2 } * most_runs * channel_model::run);
@@ -38,7 +38,7 @@ void channel_impl::set_noise_power(double noise_power)
 void channel_impl::process(const frame_batch& batch)
 {
     const std::scoped_lock lock(d_mutex);
-    for (const tag_t& tag : tags(batch, 0))
+    for (const tag_t& tag : batch.tags[0])
         add_tag(
             d_channel.distance_to(static_cast<int64_t>(tag.offset - batch.offsets[0])),
             tag);

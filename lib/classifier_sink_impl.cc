@@ -2,6 +2,7 @@
 #include "classifier_sink_impl.h"
 
 #include "base/error.h"
+#include "base/labels.h"
 #include "keys.h"
 #include "metrics/decision.h"
 
@@ -22,15 +23,33 @@ classifier_sink_impl::classifier_sink_impl(const model& classifier,
     : gr::block("classifier_sink",
                 io_signature::make(1, 1, sizeof(gr_complex)),
                 io_signature::make(0, 0, 0)),
-      frame_block(classifier.frame_length(), classifier.batch()),
+      frame_block(classifier.frame_length(),
+                  classifier.batch(),
+                  { .keep_up = options.keep_up,
+                    .room = options.tuning.tunes(classifier.tuned()) ? tagged_tuner::room(options.tuning) : 0 }),
       d_model(classifier),
       d_verbose(options.verbose),
+      d_max_rate(options.max_rate),
       d_names{ pmt::mp("invalid") },
-      d_counts(classifier.labels().size() + 1)
+      d_labels(pmt::make_vector(classifier.labels().size(), pmt::PMT_NIL)),
+      d_knows_noise(label_index(classifier.labels()).find("noise") >= 0),
+      d_counts(classifier.labels().size() + 1),
+      d_radio(options.tuning.sample_rate)
 {
     classifier_sink_impl::set_min_confidence(options.min_confidence);
-    for (const auto& label : classifier.labels())
+    classifier_sink_impl::set_average(options.average);
+    require(options.max_rate == 0 || options.max_rate >= 1e-6, "max_rate is ", options.max_rate,
+            ": give decisions a second, or 0 for all");
+    validate(options.tuning);
+    for (const auto& label : classifier.labels()) {
+        pmt::vector_set(d_labels, d_names.size() - 1, pmt::mp(label));
         d_names.push_back(pmt::mp(label));
+    }
+    if (options.tuning.tunes(classifier.tuned()))
+        d_tuner.emplace(options.tuning, format_of(classifier),
+                        [this](const tuned_frames& frames, const std::vector<pmt::pmt_t>& origins) {
+                            classify(frames.samples.data(), origins);
+                        });
     message_port_register_out(keys().decision);
 }
 
@@ -39,6 +58,12 @@ void classifier_sink_impl::set_min_confidence(double min_confidence)
     require(min_confidence >= 0 && min_confidence <= 1, "min_confidence is ",
             min_confidence, ": give a probability from 0 to 1");
     d_min_confidence = min_confidence;
+}
+
+void classifier_sink_impl::set_average(int average)
+{
+    require(average >= 1 && average <= 10'000, "average is ", average, ": give 1 to 10000 frames");
+    d_average = average;
 }
 
 std::map<std::string, uint64_t> classifier_sink_impl::counts() const
@@ -52,55 +77,109 @@ std::map<std::string, uint64_t> classifier_sink_impl::counts() const
 
 void classifier_sink_impl::process(const frame_batch& batch)
 {
-    const int64_t frames = batch.samples / d_frame_length;
-    const size_t classes = d_model.labels().size();
-    const auto logits = d_model.logits(batch.inputs[0], frames);
-    const auto found = tags(batch, 0);
-    auto tag = found.begin();
-    for (int64_t i = 0; i < frames; ++i) {
-        const uint64_t offset = batch.offsets[0] + i * d_frame_length;
-        for (; tag != found.end() && tag->offset <= offset; ++tag)
+    if (d_tuner && !batch.marked)
+        return d_tuner->push(batch);
+    std::vector<pmt::pmt_t> origins;
+    auto tag = batch.tags[0].begin();
+    for (int64_t start = 0; start + d_frame_length <= batch.samples; start += d_frame_length) {
+        const uint64_t offset = batch.offsets[0] + start;
+        pmt::pmt_t tuned;
+        for (; tag != batch.tags[0].end() && tag->offset <= offset; ++tag) {
             d_radio.update(*tag);
-        decide({ &logits[i * classes], classes }, offset);
+            if (pmt::eq(tag->key, keys().tuner) && pmt::is_dict(tag->value))
+                tuned = tag->value;
+        }
+        origins.push_back(
+            tuned ? tuned : d_radio.describe(offset, make_dict({ { keys().offset, pmt::from_uint64(offset) } })));
     }
-    for (; tag != found.end(); ++tag)
+    for (; tag != batch.tags[0].end(); ++tag)
         d_radio.update(*tag);
+    classify(batch.inputs[0], origins);
 }
 
-void classifier_sink_impl::decide(std::span<const float> logits, uint64_t offset)
+void classifier_sink_impl::finish(const frame_batch& tail)
 {
-    const int best = likeliest(logits);
-    const auto shares = probabilities(logits);
-    const double confidence = best < 0 ? 0 : shares[best];
-    const pmt::pmt_t& label =
-        best >= 0 && confidence < d_min_confidence ? d_unknown : d_names[best + 1];
-    ++d_counts[best + 1];
+    process(tail);
+    if (d_tuner)
+        d_tuner->flush();
+    d_recent.clear();
+}
+
+void classifier_sink_impl::classify(const gr_complex* frames, const std::vector<pmt::pmt_t>& origins)
+{
+    const size_t classes = d_model.labels().size();
+    const auto logits = d_model.logits(frames, std::ssize(origins));
+    for (size_t i = 0; i < origins.size(); ++i)
+        decide({ &logits[i * classes], classes }, origins[i]);
+}
+
+std::vector<float> classifier_sink_impl::averaged(std::vector<float> shares, const pmt::pmt_t& origin)
+{
+    const size_t count = d_average;
+    const pmt::pmt_t burst = pmt::dict_ref(origin, keys().burst, pmt::PMT_NIL);
+    if (count == 1 || !pmt::equal(burst, std::exchange(d_burst, burst)))
+        d_recent.clear();
+    if (count == 1)
+        return shares;
+    d_recent.push_back(shares);
+    while (d_recent.size() > count)
+        d_recent.pop_front();
+    std::ranges::fill(shares, 0);
+    for (const auto& earlier : d_recent)
+        for (size_t i = 0; i < shares.size(); ++i)
+            shares[i] += earlier[i] / static_cast<float>(d_recent.size());
+    return shares;
+}
+
+void classifier_sink_impl::decide(std::span<const float> logits, const pmt::pmt_t& origin)
+{
     const key_names& key = keys();
-    const pmt::pmt_t decision =
+    int best = likeliest(logits);
+    ++d_counts[best + 1];
+    auto shares = probabilities(logits);
+    if (best >= 0) {
+        shares = averaged(std::move(shares), origin);
+        best = d_recent.size() > 1 ? likeliest(shares) : best;
+    }
+    const double confidence = best < 0 ? 0 : shares[best];
+    const pmt::pmt_t found = pmt::dict_ref(origin, key.found, pmt::PMT_NIL);
+    const bool cannot_say = !d_knows_noise && pmt::eq(found, pmt::mp("noise"));
+    const pmt::pmt_t& label =
+        best >= 0 && (confidence < d_min_confidence || cannot_say) ? d_unknown : d_names[best + 1];
+    if (d_verbose && label != d_printed)
+        print(label, confidence, origin);
+    if (d_max_rate > 0) {
+        if (clock::now() < d_port_free)
+            return;
+        d_port_free = clock::now() + std::chrono::microseconds(std::llround(1e6 / d_max_rate));
+    }
+    message_port_pub(
+        key.decision,
         make_dict({ { key.label, label },
                     { key.best, d_names[best + 1] },
                     { key.confidence, pmt::from_double(confidence) },
-                    { key.offset, pmt::from_uint64(offset) },
-                    { key.probabilities, pmt::init_f32vector(shares.size(), shares) } });
-    message_port_pub(key.decision, d_radio.describe(offset, decision));
-    if (d_verbose && label != d_printed)
-        print(label, confidence, offset);
+                    { key.labels, d_labels },
+                    { key.tuned, pmt::from_bool(!pmt::is_null(found)) },
+                    { key.probabilities, pmt::init_f32vector(shares.size(), shares) } },
+                  origin));
 }
 
-void classifier_sink_impl::print(const pmt::pmt_t& label,
-                                 double confidence,
-                                 uint64_t offset)
+void classifier_sink_impl::print(const pmt::pmt_t& label, double confidence, const pmt::pmt_t& origin)
 {
     // Ten lines a second after a first hundred, so that a flickering label floods
     // nothing.
     using namespace std::chrono_literals;
-    const auto now = std::chrono::steady_clock::now();
+    const auto now = clock::now();
     if (d_console_free > now + 10s)
         return;
     d_console_free = std::max(d_console_free, now) + 100ms;
     d_printed = label;
+    const pmt::pmt_t offset = pmt::dict_ref(origin, keys().offset, pmt::PMT_NIL);
+    const pmt::pmt_t frequency = pmt::dict_ref(origin, keys().frequency, pmt::PMT_NIL);
     std::cout << text(alias(), ": ", pmt::symbol_to_string(label), " (",
-                      std::lround(100 * confidence), " %) from sample ", offset, "\n")
+                      std::lround(100 * confidence), " %) from sample ", pmt::write_string(offset),
+                      is_real_number(frequency) ? text(" at ", std::llround(pmt::to_double(frequency)), " Hz") : "",
+                      "\n")
               << std::flush;
 }
 

@@ -2,12 +2,11 @@
 #pragma once
 
 #include "frame_block.h"
-#include "radio_state.h"
+#include "tagged_tuner.h"
 
 #include <gnuradio/amc/classifier_sink.h>
 
 #include <atomic>
-#include <chrono>
 
 namespace gr::amc {
 
@@ -19,23 +18,35 @@ public:
     std::vector<std::string> labels() const override { return d_model.labels(); }
     std::map<std::string, uint64_t> counts() const override;
     void set_min_confidence(double min_confidence) override;
+    void set_average(int average) override;
 
 private:
+    using clock = std::chrono::steady_clock;
+
     void process(const frame_batch& batch) override;
-    void finish(const frame_batch&) override {}
-    void decide(std::span<const float> logits, uint64_t offset);
-    void print(const pmt::pmt_t& label, double confidence, uint64_t offset);
+    void finish(const frame_batch& tail) override;
+    //! \param origins for each frame, what its decision is to say of its place
+    void classify(const gr_complex* frames, const std::vector<pmt::pmt_t>& origins);
+    std::vector<float> averaged(std::vector<float> shares, const pmt::pmt_t& origin);
+    void decide(std::span<const float> logits, const pmt::pmt_t& origin);
+    void print(const pmt::pmt_t& label, double confidence, const pmt::pmt_t& origin);
 
     model d_model;
     bool d_verbose;
+    double d_max_rate;
     std::atomic<double> d_min_confidence;
+    std::atomic<int> d_average;
     std::vector<pmt::pmt_t> d_names; //!< "invalid", then the classes
     const pmt::pmt_t d_unknown = pmt::mp("unknown");
+    const pmt::pmt_t d_labels;
+    bool d_knows_noise;
     std::vector<std::atomic<uint64_t>> d_counts;
     radio_state d_radio;
+    std::optional<tagged_tuner> d_tuner;
 
-    pmt::pmt_t d_printed;
-    std::chrono::steady_clock::time_point d_console_free; //!< paces the console
+    std::deque<std::vector<float>> d_recent;
+    pmt::pmt_t d_burst = pmt::PMT_NIL, d_printed;
+    clock::time_point d_port_free, d_console_free; //!< these pace the two
 };
 
 } // namespace gr::amc

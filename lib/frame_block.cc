@@ -1,56 +1,92 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "frame_block.h"
 
+#include "backlog.h"
 #include "base/interrupt.h"
 #include "keys.h"
 
 #include <gnuradio/block_detail.h>
 #include <gnuradio/buffer_reader.h>
 
-#include <boost/thread/thread.hpp>
-
 #include <algorithm>
 
 namespace gr::amc {
 
-frame_block::frame_block(int frame_length, int most_frames)
-    : d_frame_length(frame_length), d_most_samples(frame_length * most_frames)
+frame_block::frame_block(int frame_length, int most_frames, const batching& how)
+    : d_frame_length(frame_length), d_most_samples(frame_length * most_frames), d_how(how)
 {
     set_tag_propagation_policy(TPP_DONT);
     // GNU Radio sizes the buffer before a block by the block's decimation. So, while the
     // flowgraph is not running, we claim one that makes room for two batches.
     set_relative_rate(1, d_most_samples);
+    if (how.restarts)
+        message_port_register_out(keys().counts);
 }
+
+frame_block::~frame_block() = default;
 
 bool frame_block::start()
 {
     set_relative_rate(1, 1);
     d_next.resize(detail()->ninputs());
-    if (std::ssize(d_pending) != detail()->noutputs()) {
-        const size_t waiting = d_pending.empty() ? 0 : d_pending[0].size();
-        d_pending.resize(detail()->noutputs(), std::vector<gr_complex>(waiting));
+    d_making = { std::vector<std::vector<gr_complex>>(detail()->noutputs()) };
+    {
+        const std::scoped_lock lock(d_shared);
+        for (product& waiting : d_pending)
+            waiting.samples.resize(detail()->noutputs(), std::vector<gr_complex>(waiting.samples[0].size()));
+        d_error.clear();
     }
     d_finished = d_finished && has_pending();
+    if (d_how.keep_up)
+        d_backlog = std::make_unique<backlog>(std::max<int64_t>(d_how.room, d_most_samples), d_most_samples,
+                                              [this](const frame_batch& batch) { work_on(batch); });
     return true;
 }
 
 bool frame_block::stop()
 {
+    d_backlog.reset();
     set_relative_rate(1, d_most_samples);
+    const std::scoped_lock lock(d_shared);
+    d_dropped += std::exchange(d_waiting, 0);
     return true;
 }
 
 std::string frame_block::error() const
 {
-    const std::scoped_lock lock(d_error_mutex);
+    const std::scoped_lock lock(d_shared);
     return d_error;
+}
+
+std::map<std::string, uint64_t> frame_block::frame_counts() const
+{
+    const std::scoped_lock lock(d_shared);
+    return { { "seen", d_done + d_dropped + d_waiting },
+             { d_how.done, d_done },
+             { "dropped", d_dropped },
+             { "waiting", d_waiting } };
+}
+
+void frame_block::publish_counts()
+{
+    d_published = std::chrono::steady_clock::now();
+    pmt::pmt_t counts = pmt::make_dict();
+    for (const auto& [name, count] : frame_counts())
+        counts = pmt::dict_add(counts, pmt::mp(name), pmt::from_uint64(count));
+    message_port_pub(keys().counts, counts);
 }
 
 void frame_block::fail(const std::exception& cause)
 {
     d_logger->error("{}", cause.what());
-    const std::scoped_lock lock(d_error_mutex);
+    const std::scoped_lock lock(d_shared);
     d_error = cause.what();
+}
+
+bool frame_block::has_pending() const
+{
+    const std::scoped_lock lock(d_shared);
+    return !d_pending.empty();
 }
 
 /*
@@ -81,18 +117,32 @@ void frame_block::forecast(int, gr_vector_int& required)
         required[i] = needs_input ? d_frame_length + held(i) : 0;
 }
 
-void frame_block::check_marks(const frame_batch& batch)
+std::vector<tag_t> frame_block::tags_between(int input, uint64_t first, uint64_t end)
 {
-    std::vector<tag_t> marks;
-    get_tags_in_range(marks, 0, batch.offsets[0], batch.offsets[0] + batch.samples,
-                      keys().frame_length);
-    for (const tag_t& mark : marks)
-        if (pmt::is_integer(mark.value) &&
-            pmt::to_long(mark.value) % d_frame_length != 0 &&
-            !std::exchange(d_warned, true))
+    std::vector<tag_t> found;
+    get_tags_in_range(found, input, first, end);
+    std::ranges::stable_sort(found, {}, &tag_t::offset);
+    return found;
+}
+
+void frame_block::find_run_starts(uint64_t end)
+{
+    const auto all = tags_between(0, std::exchange(d_scanned, end), end);
+    for (auto from = all.begin(), to = from; from != all.end(); from = to) {
+        to = std::ranges::upper_bound(all, from->offset, {}, &tag_t::offset);
+        const bool marked = d_run_starts.empty() ? d_marked : d_run_starts.back().marked;
+        const bool breaks = d_radio.breaks_at({ from, to }) && !marked;
+        const auto mark = std::find_if(from, to, [](const tag_t& tag) {
+            return pmt::eq(tag.key, keys().frame_length) && pmt::is_integer(tag.value);
+        });
+        const long length = mark == to ? 0 : pmt::to_long(mark->value);
+        if (length % d_frame_length != 0 && !std::exchange(d_warned, true))
             d_logger->warn("the input is frames of {} samples, so frames of {} will span "
                            "unrelated signals",
-                           pmt::to_long(mark.value), d_frame_length);
+                           length, d_frame_length);
+        if (d_how.restarts && (breaks || mark != to))
+            d_run_starts.push_back({ from->offset, length > 0 });
+    }
 }
 
 void frame_block::take(const gr_vector_int& available,
@@ -105,36 +155,92 @@ void frame_block::take(const gr_vector_int& available,
         batch.offsets.push_back(nitems_read(i) + held(i));
         batch.samples = std::min<int64_t>(batch.samples, available[i] - held(i));
     }
-    if (batch.samples >= d_frame_length) {
-        batch.samples -= batch.samples % d_frame_length;
-        check_marks(batch);
-        process(batch);
-    } else if (const auto reader = detail()->input(0);
-               ended() && (inputs > 1 || available[0] == reader->items_available())) {
-        finish(batch);
-        d_finished = true;
-    } else {
-        return; // the last samples came after the scheduler counted
+    if (batch.offsets[0] != d_next[0]) { // the flowgraph has new buffers
+        d_scanned = batch.offsets[0];
+        d_run_starts.clear();
     }
+    d_next = batch.offsets;
+    find_run_starts(std::max(d_scanned, batch.offsets[0] + batch.samples));
+    if (!d_in_run && !d_run_starts.empty() && d_run_starts.front().offset == batch.offsets[0]) {
+        d_marked = d_run_starts.front().marked;
+        d_run_starts.pop_front();
+    }
+    batch.marked = d_marked;
+    const int64_t run_left =
+        d_run_starts.empty() ? INT64_MAX : static_cast<int64_t>(d_run_starts.front().offset - batch.offsets[0]);
+    const bool cut = run_left <= batch.samples;
+    batch.samples = std::min(batch.samples, run_left);
+    batch.ends_run = batch.samples < d_frame_length;
+    if (!batch.ends_run) {
+        batch.samples -= batch.samples % d_frame_length;
+    } else if (!cut) {
+        if (!ended() || (inputs == 1 && available[0] != detail()->input(0)->items_available()))
+            return; // the last samples came after the scheduler counted
+        d_finished = true;
+    }
+    for (int i = 0; i < inputs; ++i)
+        batch.tags.push_back(tags_between(i, batch.offsets[i], batch.offsets[i] + batch.samples));
+    hand_over(batch);
+    d_in_run = !batch.ends_run;
     for (int i = 0; i < inputs; ++i) {
         d_next[i] = batch.offsets[i] + batch.samples;
-        consume(i, static_cast<int>(d_next[i] - nitems_read(i)) - (d_finished ? 0 : 1));
+        consume(i, std::max(0, static_cast<int>(d_next[i] - nitems_read(i)) - 1));
     }
+}
+
+void frame_block::hand_over(const frame_batch& batch)
+{
+    if (d_how.wants_tuned && !batch.marked && !batch.ends_run && !std::exchange(d_warned, true))
+        d_logger->warn("this model needs the tuner's frames: put amc.tuner before this block");
+    const uint64_t frames = batch.samples / d_frame_length;
+    if (!d_backlog)
+        return work_on(batch);
+    std::unique_lock lock(d_shared);
+    (d_backlog->offer(batch) ? d_waiting : d_dropped) += frames;
+    lock.unlock();
+    if (std::chrono::steady_clock::now() - d_published > std::chrono::seconds(1))
+        publish_counts();
+}
+
+void frame_block::work_on(const frame_batch& batch)
+{
+    // A stop throws boost::thread_interrupted, which is no std::exception.
+    const interrupt_scope stoppable([] { boost::this_thread::interruption_point(); });
+    if (!error().empty())
+        return;
+    try {
+        batch.ends_run ? finish(batch) : process(batch);
+    } catch (const std::exception& cause) {
+        return fail(cause);
+    }
+    const uint64_t frames = batch.samples / d_frame_length;
+    const std::scoped_lock lock(d_shared);
+    d_done += frames;
+    d_waiting -= d_how.keep_up ? frames : 0;
+    if (output_count() > 0 && !output(0).empty())
+        d_pending.push_back(
+            std::exchange(d_making, { std::vector<std::vector<gr_complex>>(output_count()) }));
 }
 
 int frame_block::send(int room, gr_vector_void_star& items)
 {
-    if (!has_pending())
-        return d_finished ? WORK_DONE : 0;
-    const size_t count = std::min<size_t>(room, d_pending[0].size() - d_sent);
-    for (size_t port = 0; port < d_pending.size(); ++port)
-        std::copy_n(&d_pending[port][d_sent], count,
-                    static_cast<gr_complex*>(items[port]));
+    const std::scoped_lock lock(d_shared);
+    if (d_pending.empty())
+        return 0;
+    product& next = d_pending.front();
+    const size_t count = std::min<size_t>(room, next.samples[0].size() - d_sent);
+    for (int port = 0; port < std::ssize(next.samples); ++port) {
+        for (tag_t tag : next.tags) {
+            tag.offset += nitems_written(port);
+            add_item_tag(port, tag);
+        }
+        std::copy_n(&next.samples[port][d_sent], count, static_cast<gr_complex*>(items[port]));
+    }
+    next.tags.clear();
     d_sent += count;
-    if (d_sent == d_pending[0].size()) {
+    if (d_sent == next.samples[0].size()) {
         d_sent = 0;
-        for (auto& samples : d_pending)
-            samples.clear();
+        d_pending.pop_front();
     }
     return static_cast<int>(count);
 }
@@ -144,33 +250,30 @@ int frame_block::general_work(int noutput_items,
                               gr_vector_const_void_star& input_items,
                               gr_vector_void_star& output_items)
 {
-    // A stop throws boost::thread_interrupted, which is no std::exception.
-    const interrupt_scope stoppable([] { boost::this_thread::interruption_point(); });
-    try {
-        if (!has_pending() && !d_finished)
-            take(ninput_items, input_items);
-    } catch (const std::exception& cause) {
-        fail(cause);
-        return WORK_DONE;
-    }
-    return send(noutput_items, output_items);
-}
-
-std::vector<tag_t> frame_block::tags(const frame_batch& batch, int input)
-{
-    std::vector<tag_t> found;
-    get_tags_in_range(found, input, batch.offsets[input],
-                      batch.offsets[input] + batch.samples);
-    std::ranges::stable_sort(found, {}, &tag_t::offset);
-    return found;
+    if (!d_finished && !has_pending())
+        take(ninput_items, input_items);
+    const bool failed = !error().empty();
+    const bool over = failed || (d_finished && (!d_backlog || d_backlog->is_idle()));
+    if (!over || (has_pending() && !failed))
+        return send(noutput_items, output_items);
+    if (d_backlog)
+        publish_counts();
+    for (int i = 0; i < std::ssize(d_next); ++i)
+        consume(i, held(i));
+    return WORK_DONE;
 }
 
 void frame_block::add_tag(int64_t position, tag_t tag)
 {
-    for (int port = 0; port < output_count(); ++port) {
-        tag.offset = nitems_written(port) + std::max<int64_t>(position, 0);
-        add_item_tag(port, tag);
-    }
+    tag.offset = std::max<int64_t>(position, 0);
+    d_making.tags.push_back(std::move(tag));
+}
+
+void frame_block::add_tag(int64_t position, const pmt::pmt_t& key, const pmt::pmt_t& value)
+{
+    tag_t tag;
+    tag.key = key, tag.value = value, tag.srcid = alias_pmt();
+    add_tag(position, tag);
 }
 
 } // namespace gr::amc

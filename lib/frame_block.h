@@ -1,18 +1,27 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "frame_batch.h"
+#include "radio_state.h"
+
 #include <gnuradio/amc/block.h>
 
+#include <chrono>
+#include <deque>
 #include <mutex>
 #include <span>
 
 namespace gr::amc {
 
-//! Whole frames, the same number on each input; or a stream's partial last frame.
-struct frame_batch {
-    std::vector<const gr_complex*> inputs;
-    std::vector<uint64_t> offsets; //!< of the first sample on each input
-    int64_t samples;
+class backlog;
+
+struct batching {
+    bool restarts = true; //!< its frames at a retune or an overflow
+    bool keep_up = false;
+    //! The samples that may wait in keep-up mode, if that is more than a batch.
+    int64_t room = 0;
+    bool wants_tuned = false; //!< it warns of input that is not marked as frames
+    const char* done = "classified"; //!< what it calls the frames that it has worked on
 };
 
 /*!
@@ -20,10 +29,13 @@ struct frame_batch {
  * arrived, so a batch grows only while the block is busy and no frame waits for another.
  * It sees the end of the stream, and turns an exception into error().
  */
-class frame_block : virtual public amc::block
+class frame_block : virtual public live_block
 {
 public:
+    ~frame_block() override;
+
     std::string error() const override;
+    std::map<std::string, uint64_t> frame_counts() const override;
 
     bool start() override;
     bool stop() override;
@@ -34,39 +46,63 @@ public:
                      gr_vector_void_star& output_items) override;
 
 protected:
-    frame_block(int frame_length, int most_frames);
+    frame_block(int frame_length, int most_frames, const batching& how = {});
 
+    //! In keep-up mode these two run on another thread, between start() and stop().
     virtual void process(const frame_batch& batch) = 0;
-    //! The last call for a stream. `tail` is shorter than a frame, and may be empty.
+    //! The last call for a run of frames. `tail` is shorter than a frame, and may be empty.
     virtual void finish(const frame_batch& tail) = 0;
 
-    //! A batch's tags on one input, in order of offset.
-    std::vector<tag_t> tags(const frame_batch& batch, int input);
     //! Where process() and finish() put each output's samples. It is empty on entry.
-    std::vector<gr_complex>& output(int port) { return d_pending[port]; }
-    int output_count() const { return static_cast<int>(d_pending.size()); }
+    std::vector<gr_complex>& output(int port) { return d_making.samples[port]; }
+    int output_count() const { return static_cast<int>(d_making.samples.size()); }
     //! Tags each output, `position` samples after the start of output().
     void add_tag(int64_t position, tag_t tag);
+    void add_tag(int64_t position, const pmt::pmt_t& key, const pmt::pmt_t& value);
 
     void fail(const std::exception& cause);
 
     const int d_frame_length;
 
 private:
+    struct product {
+        std::vector<std::vector<gr_complex>> samples; //!< for each output
+        std::vector<tag_t> tags;                      //!< with offsets into those
+    };
+    struct run_start {
+        uint64_t offset;
+        bool marked;
+    };
+
     int held(int input);
     bool ended();
-    void check_marks(const frame_batch& batch);
+    std::vector<tag_t> tags_between(int input, uint64_t first, uint64_t end);
+    void find_run_starts(uint64_t end);
     void take(const gr_vector_int& available, const gr_vector_const_void_star& items);
+    void hand_over(const frame_batch& batch);
+    void work_on(const frame_batch& batch);
     int send(int room, gr_vector_void_star& items);
-    bool has_pending() const { return !d_pending.empty() && !d_pending[0].empty(); }
+    bool has_pending() const;
+    void publish_counts();
 
     const int d_most_samples;
-    std::vector<uint64_t> d_next; //!< the first sample not yet processed, on each input
-    std::vector<std::vector<gr_complex>> d_pending;
-    size_t d_sent = 0;
+    const batching d_how;
+    std::vector<uint64_t> d_next; //!< the first sample not yet taken, on each input
     bool d_finished = false, d_warned = false;
 
-    mutable std::mutex d_error_mutex;
+    radio_state d_radio;
+    uint64_t d_scanned = 0;
+    std::deque<run_start> d_run_starts;
+    bool d_marked = false, d_in_run = false;
+
+    product d_making;
+    size_t d_sent = 0;
+    std::unique_ptr<backlog> d_backlog;
+    std::chrono::steady_clock::time_point d_published;
+
+    mutable std::mutex d_shared; //!< for all below
+    std::deque<product> d_pending;
+    uint64_t d_done = 0, d_dropped = 0, d_waiting = 0;
     std::string d_error;
 };
 

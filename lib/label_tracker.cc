@@ -33,7 +33,8 @@ std::vector<int> label_tracker::read(const frame_batch& batch,
     for (const tag_t& tag : tags) {
         if (!pmt::eq(tag.key, keys().label))
             continue;
-        out.resize((tag.offset - batch.offsets[0] + length - 1) / length, d_current);
+        const uint64_t later = std::max(tag.offset, batch.offsets[0]) - batch.offsets[0];
+        out.resize((later + length - 1) / length, d_current);
         d_current = index_of(tag.value);
     }
     out.resize(batch.samples / length, d_current);

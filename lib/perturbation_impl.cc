@@ -11,20 +11,19 @@ namespace gr::amc {
 perturbation::sptr perturbation::make(const model& victim,
                                       const attack_options& options,
                                       bool use_labels,
-                                      bool verify)
+                                      bool verify, bool keep_up)
 {
-    return gnuradio::make_block_sptr<perturbation_impl>(victim, options, use_labels,
-                                                        verify);
+    return gnuradio::make_block_sptr<perturbation_impl>(victim, options, use_labels, verify, keep_up);
 }
 
 perturbation_impl::perturbation_impl(const model& victim,
                                      const attack_options& options,
                                      bool use_labels,
-                                     bool verify)
+                                     bool verify, bool keep_up)
     : gr::block("perturbation",
                 io_signature::make(1, 1, sizeof(gr_complex)),
-                io_signature::make(1, 2, sizeof(gr_complex))),
-      frame_block(victim.frame_length(), std::max(1, victim.batch() / 2)),
+                io_signature::make(1, 3, sizeof(gr_complex))),
+      frame_block(victim.frame_length(), std::max(1, victim.batch() / 2), { .keep_up = keep_up, .wants_tuned = victim.tuned() }),
       d_model(victim),
       d_use_labels(use_labels),
       d_verify(verify),
@@ -71,13 +70,19 @@ void perturbation_impl::set_method(const std::string& method)
     change([&](attack_options& options) { options.method = method; });
 }
 
-void perturbation_impl::pass(const frame_batch& batch, const std::vector<tag_t>& found)
+void perturbation_impl::pass(const frame_batch& batch)
 {
     output(0).assign(batch.inputs[0], batch.inputs[0] + batch.samples);
     if (output_count() > 1)
         output(1).resize(batch.samples);
-    for (const tag_t& tag : found)
-        add_tag(static_cast<int64_t>(tag.offset - batch.offsets[0]), tag);
+    if (output_count() > 2)
+        output(2) = output(0);
+    // Tuning would destroy a perturbation, so what goes out is marked as frames.
+    if (batch.samples > 0 && !std::exchange(d_marked, true))
+        add_tag(0, keys().frame_length, pmt::from_long(d_frame_length));
+    for (const tag_t& tag : batch.tags[0])
+        if (!pmt::eq(tag.key, keys().frame_length))
+            add_tag(static_cast<int64_t>(tag.offset - batch.offsets[0]), tag);
 }
 
 void perturbation_impl::process(const frame_batch& batch)
@@ -86,24 +91,21 @@ void perturbation_impl::process(const frame_batch& batch)
     const attack_options options = d_options;
     lock.unlock();
     const int64_t frames = batch.samples / d_frame_length;
-    const auto found = tags(batch, 0);
+
     if (!d_verify && options.method == "universal") {
-        pass(batch, found);
+        pass(batch);
         return add(universal_perturbation(d_model, batch.inputs[0], frames, options));
     }
     const auto truths =
-        d_use_labels ? d_labels.read(batch, found) : std::vector<int>(frames, -1);
+        d_use_labels ? d_labels.read(batch, batch.tags[0]) : std::vector<int>(frames, -1);
     attack_result result = attack(d_model, batch.inputs[0], frames, truths.data(),
                                   options, batch.offsets[0] / d_frame_length);
 
-    pass(batch, found);
+    pass(batch);
     const key_names& key = keys();
     for (int64_t i = 0; i < frames; ++i) {
         const int64_t start = i * d_frame_length;
-        tag_t tag;
-        tag.key = key.attack;
-        tag.srcid = alias_pmt();
-        tag.value = make_dict(
+        const pmt::pmt_t outcome = make_dict(
             { { key.status,
                 pmt::mp(status_names.at(static_cast<size_t>(result.status[i]))) },
               { key.size, pmt::from_double(result.size[i]) },
@@ -113,7 +115,7 @@ void perturbation_impl::process(const frame_batch& batch)
               { key.target,
                 pmt::mp(result.target[i] < 0 ? ""
                                              : d_model.labels()[result.target[i]]) } });
-        add_tag(start, tag);
+        add_tag(start, key.attack, outcome);
     }
     add(std::move(result.perturbation));
 }
@@ -131,6 +133,10 @@ void perturbation_impl::add(std::vector<gr_complex> perturbation)
         output(1) = std::move(perturbation);
 }
 
-void perturbation_impl::finish(const frame_batch& tail) { pass(tail, tags(tail, 0)); }
+void perturbation_impl::finish(const frame_batch& tail) {
+    d_labels.read(tail, tail.tags[0]);
+    pass(tail);
+    d_marked = false;
+}
 
 } // namespace gr::amc

@@ -13,7 +13,7 @@ void radio_state::update(const tag_t& tag)
     if (pmt::eq(tag.key, keys().rx_freq) && is_real_number(value)) {
         d_frequency = pmt::to_double(value);
     } else if (pmt::eq(tag.key, keys().rx_rate) && is_real_number(value) &&
-               pmt::to_double(value) > 0) {
+               pmt::to_double(value) > 0 && !d_pinned) {
         if (d_rate)
             d_time = at(tag.offset);
         d_rate = pmt::to_double(value);
@@ -26,6 +26,27 @@ void radio_state::update(const tag_t& tag)
         if (whole && is_real_number(fraction))
             d_time = { tag.offset, pmt::to_uint64(seconds), pmt::to_double(fraction) };
     }
+}
+
+bool radio_state::breaks_at(std::span<const tag_t> tags)
+{
+    const radio_state before = *this;
+    bool repeats = false, timed = false;
+    for (const tag_t& tag : tags) {
+        update(tag);
+        repeats = repeats || pmt::eq(tag.key, keys().rx_freq);
+        timed = timed || pmt::eq(tag.key, keys().rx_time);
+    }
+    if (d_rate != before.d_rate || d_frequency != before.d_frequency)
+        return true;
+    if (!timed)
+        return repeats;
+    const auto expected = before.at(tags[0].offset), told = at(tags[0].offset);
+    if (!expected || !told)
+        return true;
+    const double late = static_cast<double>(static_cast<int64_t>(told->seconds - expected->seconds)) +
+                        told->fraction - expected->fraction;
+    return std::abs(late) * d_rate.value_or(1) > 0.5;
 }
 
 std::optional<radio_state::moment> radio_state::at(uint64_t offset) const

@@ -4,6 +4,7 @@
 #include <gnuradio/tags.h>
 
 #include <optional>
+#include <span>
 
 namespace gr::amc {
 
@@ -11,9 +12,20 @@ namespace gr::amc {
 class radio_state
 {
 public:
+    //! \param rate holds whatever the tags say
+    explicit radio_state(std::optional<double> rate = {}) : d_rate(rate), d_pinned(rate) {}
+
     //! Ignores other tags, and malformed ones.
     void update(const tag_t& tag);
 
+    /*!
+     * Takes all the tags of one sample. Returns whether the radio was retuned or lost
+     * samples there: it repeats its tags then, and only a time can show that all is well.
+     */
+    bool breaks_at(std::span<const tag_t> tags);
+
+    std::optional<double> rate() const { return d_rate; }
+    std::optional<double> frequency() const { return d_frequency; }
     //! Adds `time` and `frequency` for a sample, where they are known.
     pmt::pmt_t describe(uint64_t offset, pmt::pmt_t dictionary) const;
 
@@ -27,6 +39,7 @@ private:
 
     std::optional<moment> d_time;
     std::optional<double> d_rate, d_frequency;
+    bool d_pinned;
 };
 
 } // namespace gr::amc

@@ -103,6 +103,18 @@ int64_t recording_source_impl::send(uint64_t offset, std::span<gr_complex> out)
         std::ranges::upper_bound(entry.captures, now.first, {}, &capture::first);
     if (next != entry.captures.end())
         now.count = std::min(now.count, next->first - now.first);
+    if (now.recording != d_banded || d_sent == 0)
+        d_bands = marked_bands(entry), d_banded = now.recording;
+    const auto marked = std::ranges::find_if(d_bands, [&](const marked_band& part) {
+        return part.mark.first + part.mark.count > now.first;
+    });
+    std::optional<tuning::band> edges;
+    if (marked != d_bands.end()) {
+        const annotation& mark = marked->mark;
+        if (mark.first <= now.first)
+            edges = marked->edges;
+        now.count = std::min(now.count, mark.first + (edges ? mark.count : 0) - now.first);
+    }
     d_frames.data().read(now.recording, now.first, out.first(now.count));
 
     const bool is_new = d_sent == 0 || now.recording != d_previous.recording;
@@ -112,6 +124,14 @@ int64_t recording_source_impl::send(uint64_t offset, std::span<gr_complex> out)
         add_item_tag(0, offset, keys().frame_length,
                      pmt::from_long(length > 1 ? length : entry.frame_length),
                      alias_pmt());
+    else if (offset > 0 && now.recording != d_previous.recording) // it does not run on
+        add_item_tag(0, offset, keys().frame_length, pmt::from_long(0), alias_pmt());
+    if (edges != d_edges)
+        add_item_tag(0, offset, keys().band,
+                     edges ? pmt::make_tuple(pmt::from_double(edges->low), pmt::from_double(edges->high))
+                           : pmt::PMT_NIL,
+                     alias_pmt());
+    d_edges = edges;
     if (jumps || now.first == state.first)
         tag_radio(offset, entry, state, now.first);
     if (is_new || !same_truth(now, d_previous))

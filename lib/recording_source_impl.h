@@ -2,6 +2,7 @@
 #pragma once
 
 #include "io/frame_set.h"
+#include "io/tuned_data.h"
 
 #include <gnuradio/amc/recording_source.h>
 
@@ -35,6 +36,9 @@ private:
     frame_set d_frames;
     bool d_repeat;
     int64_t d_sent = 0;                       //!< in this pass
+    int d_banded = -1; //!< the recording that these are of
+    std::vector<marked_band> d_bands;
+    std::optional<tuning::band> d_edges;
     stretch d_previous = { .recording = -1 }; //!< what went out last
 
     mutable std::mutex d_error_mutex;

@@ -48,7 +48,7 @@ robustness_probe_impl::robustness_probe_impl(const model& classifier,
     : gr::block("robustness_probe",
                 io_signature::make(2, 3, sizeof(gr_complex)),
                 io_signature::make(0, 0, 0)),
-      frame_block(classifier.frame_length(), classifier.batch()),
+      frame_block(classifier.frame_length(), classifier.batch(), { .keep_up = options.keep_up, .wants_tuned = classifier.tuned() }),
       d_model(classifier),
       d_options(options),
       d_labels(classifier, d_logger),
@@ -91,15 +91,15 @@ void robustness_probe_impl::process(const frame_batch& batch)
     std::vector<std::vector<int>> decisions;
     for (const gr_complex* input : batch.inputs)
         decisions.push_back(decide(input, frames));
-    const auto clean_tags = tags(batch, 0);
+    const auto& clean_tags = batch.tags[0];
     const auto truths = d_labels.read(batch, clean_tags);
     auto next_tag = clean_tags.begin();
 
     // The probe judges by its own model. Tags add only what samples cannot show.
     const key_names& key = keys();
     std::vector<pmt::pmt_t> attacks(frames, pmt::make_dict());
-    for (const tag_t& tag : tags(batch, 1))
-        if (pmt::eq(tag.key, key.attack) && pmt::is_dict(tag.value))
+    for (const tag_t& tag : batch.tags[1])
+        if (pmt::eq(tag.key, key.attack) && tag.offset >= batch.offsets[1] && pmt::is_dict(tag.value))
             attacks[(tag.offset - batch.offsets[1]) / d_frame_length] = tag.value;
 
     std::vector<gr_complex> difference(d_frame_length);
@@ -165,13 +165,14 @@ void robustness_probe_impl::write_report() const
 
 bool robustness_probe_impl::stop()
 {
+    frame_block::stop();
     try {
         if (!d_options.report.empty())
             write_report();
     } catch (const std::exception& cause) {
         fail(cause); // stop() runs in a destructor
     }
-    return frame_block::stop();
+    return true;
 }
 
 } // namespace gr::amc

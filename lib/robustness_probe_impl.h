@@ -22,7 +22,11 @@ public:
 
 private:
     void process(const frame_batch& batch) override;
-    void finish(const frame_batch&) override { publish(); }
+    void finish(const frame_batch& tail) override
+    {
+        d_labels.read(tail, tail.tags[0]);
+        publish();
+    }
     std::vector<int> decide(const gr_complex* samples, int64_t frames) const;
     void publish();
     void write_report() const;

@@ -4,6 +4,8 @@
 #include "base/labels.h"
 #include "io/discovery.h"
 
+#include <numeric>
+
 namespace gr::amc {
 
 data_set::data_set(const std::string& path, const read_options& options) : d_path(path)
@@ -24,7 +26,7 @@ data_set::data_set(const std::string& path, const read_options& options) : d_pat
         std::ranges::stable_sort(own, {}, [&](const auto& label) {
             return entry.numbered ? std::ssize(label.first) : label.second;
         });
-        std::vector<int> labels(own.size());
+        std::vector<int>& labels = d_label_places.emplace_back(own.size());
         for (const auto& [label, place] : own) {
             const std::string name = renamed.rename(label);
             if (!name.empty() && known.emplace(name, d_labels.size()).second) {
@@ -33,7 +35,7 @@ data_set::data_set(const std::string& path, const read_options& options) : d_pat
             }
             labels[place] = name.empty() ? -1 : known[name];
         }
-        add_stretches(index, labels);
+        add_stretches(index);
     }
 
     constexpr size_t most_warnings = 20;
@@ -49,7 +51,23 @@ data_set::data_set(const std::string& path, const read_options& options) : d_pat
                                         "model's order. To name them, give --label-map"));
 }
 
-void data_set::add_stretches(int index, const std::vector<int>& labels)
+data_set::data_set(const data_set& source, std::vector<recording> recordings)
+    : d_path(source.d_path),
+      d_folder(source.d_folder),
+      d_recordings(std::move(recordings)),
+      d_files(source.d_files),
+      d_labels(source.d_labels),
+      d_numbers(source.d_numbers)
+{
+    std::vector<int> same(d_labels.size());
+    std::iota(same.begin(), same.end(), 0);
+    d_label_places.assign(d_recordings.size(), same);
+    for (int index = 0; index < std::ssize(d_recordings); ++index)
+        add_stretches(index);
+    d_warnings = source.d_warnings;
+}
+
+void data_set::add_stretches(int index)
 {
     recording& entry = d_recordings[index];
     auto& marks = entry.annotations;
@@ -60,9 +78,7 @@ void data_set::add_stretches(int index, const std::vector<int>& labels)
         return at >= entry.samples ? entry.samples
                                    : std::min(entry.samples, (at + row / 2) / row * row);
     };
-    const auto label_of = [&](const annotation& mark) {
-        return mark.label < 0 ? -1 : labels[mark.label];
-    };
+    const auto label_of = [&](const annotation& mark) { return this->label_of(index, mark); };
 
     std::multimap<int64_t, const annotation*> open; // by their ends
     std::map<int, int> open_labels;

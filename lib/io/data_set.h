@@ -27,6 +27,9 @@ class data_set
 public:
     explicit data_set(const std::string& path, const read_options& options = {});
 
+    //! Other recordings in the place of those of `source`, whose labels they index.
+    data_set(const data_set& source, std::vector<recording> recordings);
+
     const std::string& path() const { return d_path; }
     bool is_folder() const { return d_folder; }
     const std::vector<recording>& recordings() const { return d_recordings; }
@@ -39,6 +42,11 @@ public:
     const std::vector<std::string>& labels() const { return d_labels; }
     //! Whether a label is a class's number, for which the file has no name.
     bool is_number(int label) const { return d_numbers[label]; }
+    //! The label of an annotation of one recording, or -1.
+    int label_of(int index, const annotation& mark) const
+    {
+        return mark.label < 0 ? -1 : d_label_places[index][mark.label];
+    }
     //! For each label, its position among `classes`, or -1.
     std::vector<int> match(const std::vector<std::string>& classes) const;
     //! They cover each recording, in order.
@@ -48,7 +56,7 @@ public:
     void read(int index, int64_t first, std::span<gr_complex> out) const;
 
 private:
-    void add_stretches(int index, const std::vector<int>& labels);
+    void add_stretches(int index);
 
     std::string d_path;
     bool d_folder = false;
@@ -58,6 +66,7 @@ private:
     std::vector<std::filesystem::path> d_files;
     std::vector<std::string> d_warnings, d_labels;
     std::vector<bool> d_numbers;
+    std::vector<std::vector<int>> d_label_places; //!< for each recording's own labels
     std::vector<stretch> d_stretches;
 };
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include <gnuradio/gr_complex.h>
+#include "signal/tuner/frames.h"
 
 #include <cmath>
 #include <cstdint>
@@ -45,6 +45,8 @@ struct recording {
     bool synthetic = false;
     std::optional<double> sample_rate;
     std::vector<capture> captures;
+    //! If the tuner made it, where each frame lies in the recording that it was made of.
+    std::vector<frame_origin> origins;
 
     std::vector<annotation> annotations;
     std::map<std::string, int> labels; //!< each with its index

@@ -55,6 +55,9 @@ void add_annotation(const json& entry, const std::string& label_key, recording& 
     const auto first = whole(entry, "core:sample_start");
     if (!first)
         reject("an annotation has no core:sample_start");
+    if (const json* const maker = field(entry, "core:generator");
+        maker != nullptr && *maker == "gr_amc classify")
+        return; // a model's guess is no truth
     const json* const label = field(entry, label_key);
     const std::string name = label != nullptr && label->is_number_integer()
                                  ? label->dump()

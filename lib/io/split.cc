@@ -93,7 +93,7 @@ split(const data_set& data, bool test, uint64_t seed, std::vector<std::string>& 
             for (size_t i = 0; i < group.size(); ++i)
                 if ((i < tested) == test)
                     out.insert(out.end(), group[i].begin(), group[i].end());
-        } else if (first.frame_length > 0 &&
+        } else if (first.frame_length > 0 && first.origins.empty() &&
                    (!data.is_folder() || first.synthetic || classes.size() > 1)) {
             split_rows(group[0], first, test, seed, out);
         } else {

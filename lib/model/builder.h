@@ -95,6 +95,11 @@ public:
         return then({ .kind = kind::add }, { other });
     }
 
+    flow operator*(const flow& other) const
+    {
+        return then({ .kind = kind::multiply }, { other });
+    }
+
     //! This flow's channels, then those of the others.
     flow concat(const std::vector<flow>& others) const
     {

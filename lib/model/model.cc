@@ -32,6 +32,10 @@ model::model(const std::string& name, const model_options& options)
 
 const std::vector<std::string>& model::labels() const { return d_state->net.labels; }
 int model::frame_length() const { return d_state->net.graph.frame_length(); }
+double model::samples_per_symbol() const { return d_state->net.samples_per_symbol; }
+double model::level() const { return d_state->net.level; }
+bool model::tuned() const { return d_state->net.tuned; }
+std::string model::profile() const { return d_state->net.suited_profile(); }
 const std::string& model::path() const { return d_state->path; }
 const model_options& model::options() const { return d_state->options; }
 

@@ -117,6 +117,7 @@ safetensors to_safetensors(const network& saved)
                { "level", json(saved.level).dump() },
                { "samples_per_symbol", json(saved.samples_per_symbol).dump() },
                { "profile", saved.profile },
+               { "tuned", json(saved.tuned).dump() },
                { "notes", json(saved.notes).dump() } } };
 }
 
@@ -143,6 +144,7 @@ network from_safetensors(const safetensors& file,
     parsed("samples_per_symbol").get_to(out.samples_per_symbol);
     parsed("notes").get_to(out.notes);
     out.profile = entry("profile");
+    out.tuned = file.metadata.contains("tuned") && parsed("tuned").get<bool>();
     out.validate();
     return out;
 }

@@ -5,7 +5,7 @@
 
 namespace gr::amc {
 
-constexpr auto default_model = "radioml";
+constexpr auto default_model = "field";
 
 //! The file of a shipped model's name, or of a path. Empty means the default.
 std::filesystem::path find_model(const std::string& model);

@@ -25,7 +25,14 @@ struct network {
     double level = 1;              //!< the typical RMS of the frames it was trained on
     double samples_per_symbol = 0; //!< 0 if unknown
     std::string profile;           //!< the generator profile that suits it, if any
+    bool tuned = false;            //!< it learnt from the tuner's frames, and needs them
     std::map<std::string, std::string> notes; //!< where it came from
+
+    //! Its own profile, or the one that it is likeliest to understand.
+    std::string suited_profile() const
+    {
+        return !profile.empty() ? profile : tuned ? "field" : "radioml";
+    }
 
     //! Fails unless the weights, labels and normalisation fit the graph.
     void validate() const;

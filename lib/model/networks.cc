@@ -13,12 +13,36 @@ namespace {
 
 constexpr extent halve = { 1, 2 };
 
+flow conv(flow in, const std::string& name, int channels, int kernel, const conv_options& options = {})
+{
+    return in.conv(name, channels, { 1, kernel }, options).norm(name + "_norm");
+}
+
+//! For the tuner's frames: the stem gives one column for each symbol.
+void field(flow x, int classes)
+{
+    const auto stem = [&](const std::string& name, int channels, int reach) {
+        return conv(x, name, channels, 4 + 2 * reach,
+                    { .stride = { 1, 4 }, .padding = borders{ 0, 0, reach, reach } });
+    };
+    // Products of two filters' outputs give power and frequency, whatever the phase.
+    const flow linear = stem("stem", 24, 8).relu(), left = stem("left", 24, 8);
+    x = conv(linear.concat({ left * stem("right", 24, 4) }), "mix", 48, 1).relu();
+    const flow symbols = conv(x, "symbols", 32, 1).relu().mean();
+    std::vector<flow> slower;
+    for (int level = 1; level <= 2; ++level) {
+        const int channels = 48 + 16 * level;
+        x = conv(x, text("down", level), channels, 4, { .stride = { 1, 4 }, .padding = borders{} })
+                .relu();
+        x = x + conv(x, text("unit", level), channels, 3).relu();
+        slower.push_back(x.mean());
+        slower.push_back(x.deviation());
+    }
+    symbols.concat(slower).dense("hidden", 192, false).norm("hidden_norm").relu().dense("output", classes);
+}
+
 void small(flow x, int classes)
 {
-    const auto conv = [](flow in, const std::string& name, int channels, int kernel,
-                         const conv_options& options = {}) {
-        return in.conv(name, channels, { 1, kernel }, options).norm(name + "_norm");
-    };
     x = conv(x, "stem", 48, 32, { .stride = { 1, 8 }, .padding = borders{ 0, 0, 16, 8 } })
             .relu();
     for (int unit = 1; unit <= 3; ++unit) {
@@ -181,6 +205,7 @@ struct definition {
 
 constexpr definition definitions[] = {
     { "small", small },
+    { "field", field },
     { "lightweight", lightweight },
     { "mcnet", mcnet },
     { "lresnet", [](flow x, int classes) { hard_tanh_resnet(x, classes, false); } },
@@ -208,10 +233,11 @@ network make_network(const std::string& name, const profile& signals, uint64_t s
         flow(out.graph), static_cast<int>(signals.labels.size()));
     out.labels = signals.labels;
     // Published networks see every frame divided by one number, so level matters to them.
-    out.normalisation = name == "small" ? normalisation{ .by_rms = true }
+    out.normalisation = name == "small" || name == "field" ? normalisation{ .by_rms = true }
                                         : normalisation{ .deviation = signals.deviation };
     out.samples_per_symbol = signals.samples_per_symbol;
     out.profile = signals.name;
+    out.tuned = signals.tuned;
     out.weights = initial_weights(out.graph, seed);
     return out;
 }

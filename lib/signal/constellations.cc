@@ -43,10 +43,10 @@ points grid(int side, int corner = 0)
 
 } // namespace
 
-const std::vector<gr_complex>& constellation(const std::string& label)
+const std::vector<gr_complex>& constellation(std::string_view label)
 {
     static const points none;
-    static const std::map<std::string, points> table = {
+    static const std::map<std::string_view, points> table = {
         { "OOK", levels(2) },
         { "4ASK", levels(4) },
         { "8ASK", levels(8) },

@@ -58,6 +58,14 @@ AMC_SIMD_CLONES double mean_power(std::span<const gr_complex> samples)
     return count == 0 ? 0 : sum / static_cast<double>(count);
 }
 
+void set_level(std::span<gr_complex> samples, double level)
+{
+    if (const double power = mean_power(samples); power > 0)
+        volk_32f_s32f_multiply_32f(reals(samples.data()), reals(samples.data()),
+                                   static_cast<float>(level / std::sqrt(power)),
+                                   2 * samples.size());
+}
+
 void rotate(std::span<gr_complex> samples, double turns, double frequency)
 {
     auto phase = gr_complex(std::polar(1.0, 2 * std::numbers::pi * turns));

@@ -36,6 +36,9 @@ void correlate(const float* in,
 //! The mean power of the finite samples; 0 if there are none.
 double mean_power(std::span<const gr_complex> samples);
 
+//! Scales samples to this RMS, unless they are all zero.
+void set_level(std::span<gr_complex> samples, double level);
+
 //! Multiplies by a phasor that starts at `turns` and gains `frequency` turns a sample.
 void rotate(std::span<gr_complex> samples, double turns, double frequency);
 

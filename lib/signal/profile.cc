@@ -3,8 +3,10 @@
 
 #include "base/error.h"
 #include "base/labels.h"
+#include "signal/field/field.h"
 #include "signal/radioml.h"
 
+#include <array>
 #include <cmath>
 
 namespace gr::amc {
@@ -36,11 +38,10 @@ std::vector<int> profile::indices(const std::vector<std::string>& classes) const
     return out;
 }
 
-const profile& find_profile(const std::string& name)
+const profile& find_profile(std::string_view name)
 {
-    if (!name.empty())
-        choose("profile", name, { radioml_profile().name });
-    return radioml_profile();
+    const std::array all = { &field_profile(), &radioml_profile() };
+    return *all[name.empty() ? 0 : choose("profile", std::string(name), { all[0]->name, all[1]->name })];
 }
 
 } // namespace gr::amc

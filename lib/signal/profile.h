@@ -25,6 +25,7 @@ struct profile {
     double samples_per_symbol;
     //! The deviation of I and Q over all classes and SNRs.
     double deviation;
+    bool tuned = false; //!< its frames are the tuner's
     /*!
      * Fills one frame, and returns its true SNR in dB. A `received` frame is the signal
      * as a real transmitter and receiver might leave it.
@@ -47,6 +48,6 @@ struct profile {
 };
 
 //! Empty means the profile of the default model.
-const profile& find_profile(const std::string& name);
+const profile& find_profile(std::string_view name);
 
 } // namespace gr::amc

@@ -3,6 +3,7 @@
 
 #include <gnuradio/gr_complex.h>
 
+#include <cmath>
 #include <cstdint>
 #include <span>
 #include <utility>
@@ -20,6 +21,7 @@ enum class stream : uint8_t {
     batch,
     dropout,
     link,
+    capture,
 };
 
 /*!
@@ -33,6 +35,9 @@ public:
 
     uint64_t next();
     double uniform(double low = 0, double high = 1);
+    //! With a uniform logarithm.
+    double log_uniform(double low, double high) { return low * std::pow(high / low, uniform()); }
+    bool chance(double probability) { return uniform() < probability; }
     double normal();
     //! Uniform in [0, count), for a count below 2^32.
     int64_t below(int64_t count);

@@ -3,7 +3,9 @@
 
 #include "base/error.h"
 #include "base/labels.h"
+#include "io/tuned_data.h"
 #include "model/model_file.h"
+#include "signal/profile.h"
 
 namespace gr::amc {
 
@@ -41,9 +43,17 @@ std::vector<int> feed::adopt(const std::vector<std::string>& known,
 
 std::shared_ptr<const data_set> open_data(const train_options& options)
 {
-    return options.data.empty()
-               ? nullptr
-               : std::make_shared<data_set>(options.data, options.reading);
+    if (options.data.empty())
+        return nullptr;
+    const auto data = std::make_shared<data_set>(options.data, options.reading);
+    if (options.from.empty()) {
+        const profile& signals = find_profile(options.profile);
+        return signals.tuned ? tuned(data, {}, { signals.frame_length, signals.samples_per_symbol }) : data;
+    }
+    const network start = load_network(options.from);
+    return start.tuned
+               ? tuned(data, {}, { start.graph.frame_length(), start.samples_per_symbol, start.level })
+               : data;
 }
 
 bool in_radioml_order(const data_set& data)

@@ -2,8 +2,10 @@
 #include "base/error.h"
 #include "base/labels.h"
 #include "base/parallel.h"
-#include "signal/radioml.h"
+#include "signal/dsp.h"
+#include "signal/profile.h"
 #include "train/feed.h"
+#include "train/field_pool.h"
 
 namespace gr::amc {
 namespace {
@@ -24,7 +26,7 @@ class generated_feed : public feed
 {
 public:
     generated_feed(const train_options& options, const network& trained, int threads)
-        : d_signals(find_profile(trained.profile)),
+        : d_signals(find_profile(trained.suited_profile())),
           d_snr_labels(options.snr_labels.empty() ? default_snr_labels(options.preset)
                                                   : options.snr_labels),
           d_received_share(options.received_share),
@@ -41,10 +43,18 @@ public:
                 " samples a symbol, and generated frames have ",
                 d_signals.samples_per_symbol, ": give --data");
         choose_classes(options, trained.labels);
+        if (d_signals.tuned && d_length == d_signals.frame_length) {
+            std::vector<std::string> names;
+            for (const int signal : d_made)
+                names.push_back(d_signals.labels[signal]);
+            d_pool.emplace(names, options.snr_labels, d_seed, threads);
+        }
     }
 
     void fill(int64_t first, gr_complex* frames, std::span<int64_t> labels) override
     {
+        if (d_pool)
+            return fill_from_pool(first, frames, labels);
         parallel_for(d_threads, std::ssize(labels), [&](int64_t i, int) {
             // Not the generator's own stream, so no seed of amc.generate repeats these.
             random_stream random(d_seed, stream::batch, first + i);
@@ -81,6 +91,19 @@ public:
     sample_moments moments() const override { return { 0, d_signals.deviation }; }
 
 private:
+    void fill_from_pool(int64_t first, gr_complex* frames, std::span<int64_t> labels)
+    {
+        for (int64_t done = 0; done < std::ssize(labels);) {
+            const int64_t count = d_pool->prepare(first + done, first + std::ssize(labels));
+            parallel_for(d_threads, count, [&](int64_t item, int) {
+                const std::span frame(frames + (done + item) * d_length, d_length);
+                labels[done + item] = d_labels[d_made[d_pool->frame(first + done + item, frame.data())]];
+                set_level(frame, d_level);
+            });
+            done += count;
+        }
+    }
+
     void choose_classes(const train_options& options,
                         const std::vector<std::string>& known)
     {
@@ -140,6 +163,7 @@ private:
     float d_level;
     uint64_t d_seed;
     int d_threads;
+    std::optional<field_pool> d_pool;
 };
 
 } // namespace

@@ -53,6 +53,8 @@ nlohmann::json describe(const train_options& options, const data_set* data)
     else
         out["from"] = file_name(options.from);
     out["data"] = options.data.empty() ? "synthetic" : file_name(options.data);
+    if (options.profile != train_options().profile)
+        out["profile"] = options.profile;
     if (options.received_share > 0)
         out["received_share"] = options.received_share;
     if (data != nullptr) {

@@ -4,7 +4,7 @@
 #include "model/forward.h"
 #include "model/model_file.h"
 #include "model/networks.h"
-#include "signal/radioml.h"
+#include "signal/profile.h"
 #include "train/head.h"
 
 namespace gr::amc {
@@ -54,7 +54,7 @@ starting_point start_anew(const train_options& options,
                           const std::shared_ptr<const data_set>& data,
                           int threads)
 {
-    profile signals = radioml_profile();
+    profile signals = find_profile(options.profile);
     if (data) {
         for (const recording& entry : data->recordings())
             if (entry.frame_length > 0 && entry.frame_length < signals.frame_length)
@@ -62,12 +62,14 @@ starting_point start_anew(const train_options& options,
         if (!in_radioml_order(*data)) {
             signals.name.clear();
             signals.labels.clear();
-            signals.samples_per_symbol = 0;
+            if (!signals.tuned)
+                signals.samples_per_symbol = 0;
         }
     }
     network outline;
     outline.graph = graph(signals.frame_length);
     outline.labels = signals.labels;
+    outline.tuned = signals.tuned;
     auto source = make_feed(options, outline, threads, data);
     signals.labels = source->classes();
     return { make_network(options.network, signals, options.seed), std::move(source) };

@@ -13,6 +13,7 @@ struct train_options {
     std::string network = "small";
     std::string from; //!< a model to start from, in place of a new network
     std::string data; //!< a file or a folder; empty for freshly generated frames
+    std::string profile = "radioml"; //!< of a new network
     read_options reading;
     std::vector<std::string> classes;
     std::vector<double> snr_labels;

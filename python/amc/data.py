@@ -3,6 +3,7 @@
 
 import os
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -32,6 +33,8 @@ class DataSet:
         self.recordings, self.frames = recordings, recordings.frames(frame_length, **selection)
         self.count = min(len(self.frames), limit or len(self.frames))
         self.is_stream = len(recordings) == 1 and not recordings[0]["frame_length"]
+        self.is_tuned = any(entry["tuned"] for entry in recordings)
+        self.origins = lru_cache(1)(recordings.origins)
         self._is_whole = self.count == len(self.frames)
         self._narrowed = selection.get("split", "all") != "all" or any(
             selection.get(name) for name in ("classes", "snr_labels")
@@ -55,6 +58,12 @@ class DataSet:
         for first in range(0, self.count, size):
             numbers = np.arange(first, min(first + size, self.count))
             yield numbers if self._rows is None else self._rows[numbers]
+
+    def tuned_places(self, rows: NDArray[np.int64]) -> Iterator[tuple[int, int]]:
+        """Each frame's recording, and its index into that recording's origins()."""
+        known = self.frames.describe(rows)
+        numbers = known["first"] // self.frames.frame_length
+        return zip(known["recording"].tolist(), numbers.tolist(), strict=True)
 
     def truth(self, rows: NDArray[np.int64]) -> Labels | None:
         """The frames' classes: -1 for a frame without one, or None for all."""
@@ -85,6 +94,7 @@ class DataSet:
                 "give --label-map FROM=TO, or choose others with --classes"
             )
         return {
+            "tuned": self.is_tuned,
             "unused_samples": self.frames.unused_samples if self._is_whole else 0,
             "unmatched_labels": self._unmatched,
             "warnings": warnings,

@@ -49,6 +49,12 @@ class PerturbedFile:
         for i in range(len(rows)):
             position = self._writer.written + i * length
             self._mark_origin(position, known["recording"][i], known["first"][i])
+            origins = self._source.origins(known["recording"][i]) if self._source.is_tuned else {}
+            origin = {
+                f"amc:tuned_{name}": origins[name][known["first"][i] // length].item()
+                for name in ("offset", "length", "centre")
+                if len(origins.get(name, ()))
+            }
             matched = None if truth is None else self._classes[truth[i]]
             self._writer.annotate(
                 position,
@@ -61,6 +67,7 @@ class PerturbedFile:
                     "amc:clean": self._classes[clean[i]],
                     "amc:best": self._classes[best[i]],
                     "amc:psr_db": psr_db[i],
+                    **origin,
                 },
             )
         self._writer.write(frames + result.perturbation)
@@ -71,8 +78,9 @@ def write_perturbed(
     path: Path, source: DataSet, classes: list[str], method: str
 ) -> Iterator[PerturbedFile]:
     rates = {entry["sample_rate"] for entry in source.recordings}
+    kind = "Tuned frames" if source.is_tuned else "Frames"
     description = {
-        "core:description": f"Frames with perturbations by {method}",
+        "core:description": f"{kind} with perturbations by {method}",
         "core:sample_rate": rates.pop() if len(rates) == 1 else None,
         "amc:frame_length": source.frames.frame_length,
         "amc:synthetic": all(entry["synthetic"] for entry in source.recordings),

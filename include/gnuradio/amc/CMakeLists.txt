@@ -12,4 +12,6 @@ install(
     recording_source.h
     robustness_probe.h
     signal_source.h
+          tuner.h
+          tuner_options.h
     DESTINATION include/gnuradio/amc)

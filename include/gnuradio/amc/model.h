@@ -32,6 +32,13 @@ public:
 
     const std::vector<std::string>& labels() const;
     int frame_length() const;
+    //! What it was trained on: 0 if that is unknown, and the RMS of a frame.
+    double samples_per_symbol() const;
+    double level() const;
+    //! Whether it learnt from the tuner's frames, and so needs them.
+    bool tuned() const;
+    //! The generator's profile that suits it.
+    std::string profile() const;
     //! The file that it was loaded from.
     const std::string& path() const;
     //! The options in force, with nothing left as "auto".

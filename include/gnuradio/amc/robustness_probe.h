@@ -11,6 +11,7 @@ struct probe_options {
     std::string report;
     double interval = 0.5;          //!< the least time between messages, in seconds
     std::string python = "python3"; //!< draws the page
+    bool keep_up = false; //!< drop frames sooner than hold up the source
 };
 
 /*!
@@ -19,7 +20,7 @@ struct probe_options {
  * The inputs are the clean stream, the perturbed one and, optionally, the perturbed one
  * after a channel. The port `summary` gives the figures so far, and once more at the end.
  */
-class AMC_API robustness_probe : virtual public amc::block
+class AMC_API robustness_probe : virtual public live_block
 {
 public:
     using sptr = std::shared_ptr<robustness_probe>;

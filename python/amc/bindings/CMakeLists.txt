@@ -11,6 +11,7 @@ list(APPEND amc_python_files
     options.cc
     recordings_python.cc
     train_python.cc
+    tuner_python.cc
     python_bindings.cc)
 
 # These bindings are written by hand, so GrPybind's header hashes and Doxygen are not used.

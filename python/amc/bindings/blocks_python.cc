@@ -3,6 +3,7 @@
 
 #include <gnuradio/amc/channel.h>
 #include <gnuradio/amc/perturbation.h>
+#include <gnuradio/amc/tuner.h>
 
 using namespace gr::amc;
 using namespace gr::amc::python;
@@ -12,11 +13,15 @@ namespace {
 template <class Block>
 auto frame_block_class(py::module& m, const char* name, const std::string& doc)
 {
-    return py::class_<Block, gr::block, gr::basic_block, std::shared_ptr<Block>>(
-               m, name, doc.c_str())
-        .def(
-            "error", [](const Block& self) { return self.error(); },
-            "Why the block ended its stream early; empty if it has not.");
+    py::class_<Block, gr::block, gr::basic_block, std::shared_ptr<Block>> out(m, name, doc.c_str());
+    out.def(
+        "error", [](const Block& self) { return self.error(); },
+        "Why the block ended its stream early; empty if it has not.");
+    if constexpr (std::is_base_of_v<live_block, Block>)
+        out.def(
+            "frame_counts", [](const Block& self) { return self.frame_counts(); },
+            "How many of the input's frames were seen, and what became of them.");
+    return out;
 }
 
 //! The constructor of a block that takes a model and one table of options.
@@ -27,6 +32,8 @@ auto with_model(const option_table<Options>& table)
         Options options = table.take(given);
         if constexpr (requires { options.python; })
             options.python = as_path(py::module::import("sys").attr("executable"));
+        if constexpr (requires { options.tuning; })
+            options.tuning = tuning_table().take(given);
         const model loaded = as_model(source, given);
         require_all_taken(given);
         return Block::make(loaded, options);
@@ -38,12 +45,13 @@ void bind_classifier_sink(py::module& m)
     frame_block_class<classifier_sink>(
         m, "classifier_sink",
         "Names the modulation of each frame, on the message port 'decision'." +
-            classifier_table().doc() + model_table().doc())
+            classifier_table().doc() + tuning_table().doc() + model_table().doc())
         .def(with_model<classifier_sink>(classifier_table()), py::arg("model") = "")
         .def("labels", &classifier_sink::labels,
              "The classes, in the order of a decision's probabilities.")
         .def("counts", &classifier_sink::counts,
              "How many frames each class was the likeliest in.")
+        .def("set_average", &classifier_sink::set_average, py::arg("average"))
         .def("set_min_confidence", &classifier_sink::set_min_confidence,
              py::arg("min_confidence"));
 }
@@ -55,22 +63,41 @@ void bind_perturbation(py::module& m)
         "Adds to each frame a perturbation that makes a model misread it. With "
         "use_labels, 'label' tags give the true class. Without verify, the method "
         "'universal' "
-        "does not run the model, and adds no tags." +
+        "does not run the model, and adds no tags. With keep_up it leaves frames out sooner than hold up a radio." +
             attack_table().doc() + model_table().doc())
         .def(py::init([](const py::object& source, const py::object& method,
-                         bool use_labels, bool verify, py::kwargs given) {
+                         bool use_labels, bool verify, bool keep_up, py::kwargs given) {
                  given["method"] = method;
                  const auto options = attack_table().take(given);
                  const model victim = as_model(source, given);
                  require_all_taken(given);
-                 return perturbation::make(victim, options, use_labels, verify);
+                 return perturbation::make(victim, options, use_labels, verify, keep_up);
              }),
              py::arg("model") = "", py::arg("method") = attack_options().method,
-             py::kw_only(), py::arg("use_labels") = true, py::arg("verify") = true)
+             py::kw_only(), py::arg("use_labels") = true, py::arg("verify") = true, py::arg("keep_up") = false)
         .def("set_budget", &perturbation::set_budget, py::arg("budget"))
         .def("set_budget_db", &perturbation::set_budget_db, py::arg("budget_db"))
         .def("set_margin_db", &perturbation::set_margin_db, py::arg("margin_db"))
         .def("set_method", &perturbation::set_method, py::arg("method"));
+}
+
+void bind_tuner(py::module& m)
+{
+    frame_block_class<tuner>(
+        m, "tuner",
+        "Puts out the strongest signal, centred and resampled, as frames for a model. With "
+        "keep_up it drops input sooner than hold up a radio." +
+            tuning_table().doc())
+        .def(py::init([](const py::object& source, bool keep_up, py::kwargs given) {
+                 const auto options = tuning_table().take(given);
+                 require_all_taken(given);
+                 const bool loaded = py::isinstance<model>(source);
+                 return tuner::make(loaded ? source.cast<model>().path() : as_path(source), options, keep_up);
+             }),
+             py::arg("model") = "", py::kw_only(), py::arg("keep_up") = false)
+        .def("set_centre", &tuner::set_centre, py::arg("centre"))
+        .def("set_bandwidth", &tuner::set_bandwidth, py::arg("bandwidth"))
+        .def("set_symbol_rate", &tuner::set_symbol_rate, py::arg("symbol_rate"));
 }
 
 void bind_channel(py::module& m)
@@ -162,4 +189,5 @@ void bind_blocks(py::module& m)
     bind_recording_source(m);
     bind_robustness_probe(m);
     bind_signal_source(m);
+    bind_tuner(m);
 }

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "signal/tuner/frames.h"
+
 #include <gnuradio/amc/model.h>
 
 #include <pybind11/complex.h>
@@ -40,5 +42,16 @@ py::array_t<Value> to_rows(std::vector<Value> values, py::ssize_t width)
                             [](void* p) { delete static_cast<std::vector<Value>*>(p); });
     return py::array_t<Value>({ std::ssize(*kept) / width, width }, kept->data(), owner);
 }
+
+//! One member of each item.
+template <class Item, class Value>
+py::array_t<Value> column(const std::vector<Item>& items, Value Item::* member)
+{
+    py::array_t<Value> out(std::ssize(items));
+    std::ranges::transform(items, out.mutable_data(), member);
+    return out;
+}
+
+py::dict origin_arrays(const std::vector<frame_origin>& origins);
 
 } // namespace gr::amc::python

@@ -127,6 +127,7 @@ const option_table<attack_options>& attack_table();
 const option_table<signal_options>& signal_table();
 const option_table<channel_options>& channel_table();
 const option_table<classifier_options>& classifier_table();
+const option_table<tuner_options>& tuning_table();
 const option_table<probe_options>& probe_table();
 const option_table<read_options>& reading_table();
 const option_table<playback_options>& playback_table();

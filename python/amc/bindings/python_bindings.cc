@@ -11,6 +11,7 @@ void bind_attack(py::module& m);
 void bind_data(py::module& m);
 void bind_recordings(py::module& m);
 void bind_train(py::module& m);
+void bind_tuning(py::module& m);
 void bind_blocks(py::module& m);
 // ) END BINDING_FUNCTION_PROTOTYPES
 
@@ -35,6 +36,7 @@ PYBIND11_MODULE(amc_python, m)
     bind_data(m);
     bind_recordings(m);
     bind_train(m);
+    bind_tuning(m);
     bind_blocks(m);
     // ) END BINDING_FUNCTION_CALLS
 }

@@ -2,7 +2,9 @@
 #include "base/error.h"
 #include "base/labels.h"
 #include "io/frame_set.h"
+#include "io/tuned_data.h"
 #include "options.h"
+#include "tagged_tuner.h"
 
 using namespace gr::amc;
 using namespace gr::amc::python;
@@ -49,7 +51,8 @@ py::dict describe(const data_set& data, int index)
     return py::dict("name"_a = decoded(entry.name), "samples"_a = entry.samples,
                     "frame_length"_a = entry.frame_length, "real"_a = entry.real,
                     "synthetic"_a = entry.synthetic, "sample_rate"_a = entry.sample_rate,
-                    "captures"_a = captures);
+                    "captures"_a = captures, "tuned"_a = !entry.origins.empty(),
+                    "annotated"_a = !entry.annotations.empty());
 }
 
 py::array_t<gr_complex>
@@ -98,6 +101,29 @@ void bind_data_set(py::module& m)
         .def("samples", read_samples, py::arg("index") = 0, py::arg("first") = 0,
              py::arg("count") = py::none(), "Samples of one recording, as complex64.")
         .def(
+            "tuned",
+            [](const std::shared_ptr<data_set>& self, const model& classifier,
+               std::optional<int64_t> most_frames, py::kwargs given) {
+                const auto options = tuning_table().take(given);
+                require_all_taken(given);
+                validate(options);
+                std::shared_ptr<const data_set> out = self;
+                if (options.tunes(classifier.tuned()))
+                    run_interruptibly([&] {
+                        out = tuned(self, options, format_of(classifier), most_frames);
+                    });
+                return std::const_pointer_cast<data_set>(out);
+            },
+            py::arg("model"), py::arg("most_frames") = py::none(),
+            ("These recordings as a model should get them: as the tuner's frames, or as they "
+             "are." +
+             tuning_table().doc())
+                .c_str())
+        .def(
+            "origins",
+            [](const data_set& self, int index) { return origin_arrays(self.recordings().at(index).origins); },
+            py::arg("index") = 0, "Where each frame of a tuned recording came from, as amc.tune gives it.")
+        .def(
             "frames",
             [](const std::shared_ptr<data_set>& self, int64_t length, py::kwargs given) {
                 const auto chosen = selection_table().take(given);
@@ -110,13 +136,7 @@ void bind_data_set(py::module& m)
             ("The chosen part, cut into frames." + selection_table().doc()).c_str());
 }
 
-template <class Value>
-py::array_t<Value> column(const std::vector<stretch>& places, Value stretch::* member)
-{
-    py::array_t<Value> out(std::ssize(places));
-    std::ranges::transform(places, out.mutable_data(), member);
-    return out;
-}
+
 
 void bind_frame_set(py::module& m)
 {

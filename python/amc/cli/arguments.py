@@ -24,7 +24,7 @@ def add_options(
             continue
         flag, text = "--" + name.replace("_", "-"), text.replace("%", "%%")
         if kind == "bool":
-            action = argparse.BooleanOptionalAction if default else "store_true"
+            action = argparse.BooleanOptionalAction if default is not False else "store_true"
             group.add_argument(flag, action=action, default=default, help=text)
             continue
         if default not in (None, "", []):
@@ -67,15 +67,19 @@ def add_input(parser: argparse.ArgumentParser) -> None:
     )
     add_options(parser, "model")
     add_options(parser, "reading")
+    add_options(parser, "tuning")
     add_options(parser, "selection")
 
 
-def open_input(args: argparse.Namespace) -> tuple[Model, DataSet]:
+def open_input(args: argparse.Namespace) -> tuple[Model, Recordings]:
     recordings = Recordings(args.file, quiet=True, **given(args, "reading"))
-    model = Model(args.model, **given(args, "model"))
-    return model, DataSet(
-        recordings, model.labels, model.frame_length, args.frames, **given(args, "selection")
-    )
+    return Model(args.model, **given(args, "model")), recordings
+
+
+def open_frames(args: argparse.Namespace, model: Model, recordings: Recordings) -> DataSet:
+    enough = args.frames if args.split == "all" else None
+    tuned = recordings.tuned(model, enough, **given(args, "tuning"))
+    return DataSet(tuned, model.labels, model.frame_length, args.frames, **given(args, "selection"))
 
 
 def warning_lines(result: dict[str, Any]) -> list[str]:

@@ -11,7 +11,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from ..amc_python import Tally, attack, fit_universal
+from ..amc_python import Model, Recordings, Tally, attack, fit_universal
 from ..files import require_free
 from ..perturbed_file import write_perturbed
 from ..progress import progress_bar
@@ -22,6 +22,7 @@ from .arguments import (
     add_overwrite,
     chunk_frames,
     given,
+    open_frames,
     open_input,
     warning_lines,
 )
@@ -47,11 +48,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_options(parser, "attack", but=["class_sizes"])
 
 
-def _fit_pattern(args: argparse.Namespace) -> None:
+def _fit_pattern(args: argparse.Namespace, model: Model, recordings: Recordings) -> None:
     if args.method != "universal" or args.pattern or args.split != "all":
         raise ValueError("--save-pattern needs --method universal, and no --pattern or --split")
     fitting = {"split": "train", "frames": MOST_FITTED}
-    model, source = open_input(argparse.Namespace(**{**vars(args), **fitting}))
+    source = open_frames(argparse.Namespace(**{**vars(args), **fitting}), model, recordings)
     inputs = map(Path, [model.path, *source.recordings.files])
     require_free(args.save_pattern, args.overwrite, *inputs)
     frames, truth = next(source.chunks(MOST_FITTED))
@@ -60,9 +61,10 @@ def _fit_pattern(args: argparse.Namespace) -> None:
 
 
 def run(args: argparse.Namespace) -> dict[str, Any]:
+    model, recordings = open_input(args)
     if args.save_pattern:
-        _fit_pattern(args)
-    model, source = open_input(args)
+        _fit_pattern(args, model, recordings)
+    source = open_frames(args, model, recordings)
     tally, done = Tally(model.labels), 0
     output, written = None, {}
     with ExitStack() as stack:
@@ -87,7 +89,8 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
 
 def show(result: dict[str, Any]) -> str:
     counts = ", ".join(f"{result[name]} {name}" for name in STATUSES if result[name])
-    lines = [f"{result['method']} ({result['norm']}) on {result['frames']} frames: {counts}"]
+    frames = f"{result['frames']}{' tuned' * result['tuned']} frames"
+    lines = [f"{result['method']} ({result['norm']}) on {frames}: {counts}"]
     if result["labelled"]:
         lines.append(
             "accuracy: {clean_accuracy:.1%} clean, {attacked_accuracy:.1%} attacked".format(

@@ -1,54 +1,73 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Name the modulation of a recording, or score a model on a data set.
 
-gr_amc classify capture.sigmf-meta
+gr_amc classify capture.wav --spectrogram capture.png
+gr_amc classify capture.sigmf-meta --annotate
+gr_amc classify capture.cu8 --sample-rate 2.4e6 --centre=-300e3
 gr_amc classify captures/ --label-map wbfm=FM
-gr_amc classify GOLD_XYZ_OSC.0001_1024.hdf5 --split test --snr-labels 10
+gr_amc classify GOLD_XYZ_OSC.0001_1024.hdf5 --model radioml --split test --snr-labels 10
 """
 
 import argparse
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from .. import spectrogram
+from ..amc_python import Model
+from ..annotations import annotate, annotation_target
+from ..bursts import Burst, Bursts
+from ..data import DataSet
+from ..files import require_free
 from ..progress import progress_bar
-from .arguments import add_input, add_options, chunk_frames, open_input, warning_lines
+from ..verdict import Verdict, probabilities
+from .arguments import (
+    add_input,
+    add_options,
+    add_overwrite,
+    chunk_frames,
+    open_frames,
+    open_input,
+    warning_lines,
+)
+
+MOST_SHOWN = 40
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_input(parser)
     add_options(parser, "classifier", only=["min_confidence"])
+    parser.add_argument(
+        "--annotate",
+        action="store_true",
+        help="add the bursts to a SigMF recording's annotations, whose own stay as they are",
+    )
+    parser.add_argument("--output", type=Path, help="write an annotated SigMF copy here")
+    parser.add_argument("--spectrogram", type=Path, help="draw the bursts in this picture")
+    add_overwrite(parser)
 
 
-def run(args: argparse.Namespace) -> dict[str, Any]:
-    if not 0 <= args.min_confidence <= 1:
-        raise ValueError(f"min_confidence is {args.min_confidence}: give a probability from 0 to 1")
-    model, source = open_input(args)
+def _classify(model: Model, source: DataSet, verdict: Verdict, bursts: Bursts) -> dict[str, Any]:
     labels = model.labels
-    shares, counts = np.zeros(len(labels)), np.zeros(len(labels), int)
-    right = labelled = 0
+    counts, right, labelled = np.zeros(len(labels), int), 0, 0
     with progress_bar("classifying", source.count) as bar:
-        for frames, truth in source.chunks(chunk_frames(model)):
+        for rows in source.rows(chunk_frames(model)):
+            frames, truth = source.read(rows)
             logits = model.logits(frames)
             valid = np.isfinite(logits).all(1)
-            logits = logits[valid]
-            odds = np.exp(logits - logits.max(1, keepdims=True))
-            shares += (odds / odds.sum(1, keepdims=True)).sum(0)
-            counts += np.bincount(logits.argmax(1), minlength=len(labels))
+            shares, best = probabilities(logits[valid]), logits[valid].argmax(1)
+            verdict.add(shares)
+            if source.is_tuned:
+                bursts.add(rows[valid], shares)
+            counts += np.bincount(best, minlength=len(labels))
             if truth is not None:
-                right += int(np.sum(logits.argmax(1) == truth[valid]))
+                right += int(np.sum(best == truth[valid]))
                 labelled += int(np.sum(truth[valid] >= 0))
             bar.update(len(frames))
-    total = int(counts.sum())
-    if total == 0:
-        raise ValueError(f"every frame of {args.file} is NaN, infinite or all zero")
-    best, confidence = labels[shares.argmax()], float(shares.max() / total)
     result = {
-        "label": best if confidence >= args.min_confidence else "unknown",
-        "best": best,
-        "confidence": confidence,
         "frames": source.count,
-        "invalid": source.count - total,
+        "invalid": source.count - verdict.frames,
         "labelled": labelled,
         "true_classes": int(np.count_nonzero(source.frames.label_counts)),
         **source.remarks(),
@@ -59,15 +78,70 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
     return {**result, "accuracy": right / labelled} if labelled else result
 
 
+def run(args: argparse.Namespace) -> dict[str, Any]:
+    if not 0 <= args.min_confidence <= 1:
+        raise ValueError(f"min_confidence is {args.min_confidence}: give a probability from 0 to 1")
+    model, raw = open_input(args)
+    marks = args.annotate or args.output
+    if (marks or args.spectrogram) and len(raw) > 1:
+        raise ValueError("annotations and a spectrogram are of one recording: give one file")
+    target = annotation_target(raw, args.output, args.overwrite) if marks else None
+    if args.spectrogram:
+        if args.spectrogram.suffix.lower() not in spectrogram.SUFFIXES:
+            raise ValueError(f"--spectrogram takes {', '.join(spectrogram.SUFFIXES)}")
+        require_free(args.spectrogram, args.overwrite, *map(Path, raw.files))
+    source = open_frames(args, model, raw)
+    if marks and not source.is_tuned:
+        raise ValueError(f"{args.file} was not tuned, so it has no bursts to annotate")
+
+    verdict, bursts = Verdict(model.labels), Bursts(source, model.labels)
+    figures = _classify(model, source, verdict, bursts)
+    if verdict.frames == 0:
+        raise ValueError(f"every frame of {args.file} is NaN, infinite or all zero")
+    overall = bursts.overall if source.is_tuned else verdict.result
+    found = list(bursts.listed(raw, args.sample_rate, args.min_confidence))
+    result = {**overall(args.min_confidence), **figures, "bursts": found, "written": []}
+    if target:
+        annotate(raw, found, target, args.sample_rate)
+        result["written"].append(str(target))
+    if args.spectrogram:
+        title = f"{Path(raw[0]['name']).name}: {result['label']}"
+        spectrogram.draw(raw, found, title, args.spectrogram, args.sample_rate)
+        result["written"].append(str(args.spectrogram))
+    return result
+
+
+def _burst_lines(bursts: list[Burst]) -> list[str]:
+    lines, several = [], len({burst["recording"] for burst in bursts}) > 1
+    heading = None
+    for burst in bursts[:MOST_SHOWN]:
+        if burst["time"] is None:
+            names = "sample", "samples", "cycles/sample", "bandwidth"
+            cells = "{offset} {length} {centre:.5f} {bandwidth:.5f}".format(**burst)
+        else:
+            names = "time, s", "lasts, s", "frequency, Hz", "bandwidth, Hz"
+            cells = "{time:.4f} {duration:.4f} {frequency:,.0f} {bandwidth:,.0f}".format(**burst)
+        if heading != (heading := names):
+            lines.append("".join(f"{name:>15}" for name in names) + "  label")
+        row = "".join(f"{cell:>15}" for cell in cells.split())
+        place = f"  {burst['recording']}" if several else ""
+        lines.append("{}  {label} ({confidence:.0%} for {best}){}".format(row, place, **burst))
+    if len(bursts) > MOST_SHOWN:
+        lines.append(f"and {len(bursts) - MOST_SHOWN} more bursts, which --json lists")
+    return lines
+
+
 def show(result: dict[str, Any]) -> str:
-    lines = ["{label} ({confidence:.0%} for {best} over {frames} frames)".format(**result)]
+    kind = "tuned frames" if result["tuned"] else "frames"
+    lines = ["{label} ({confidence:.0%} for {best} over {frames} {})".format(kind, **result)]
     if "accuracy" in result:
         # One label for frames of many classes would mean nothing.
         lines = lines if result["true_classes"] == 1 else []
-        lines.append("accuracy {accuracy:.1%} on {labelled} frames".format(**result))
-    lines += [f"  {label:<12}{frames:>9}" for label, frames in result["counts"].items()]
+        lines.append("accuracy {accuracy:.1%} on {labelled} {}".format(kind, **result))
+    counts = [f"  {label:<12}{frames:>9}" for label, frames in result["counts"].items()]
+    lines += _burst_lines(result["bursts"]) or counts
     if result["invalid"]:
         lines.append(f"{result['invalid']} frames were NaN, infinite or all zero")
     if result["unused_samples"]:
         lines.append(f"{result['unused_samples']} samples make no whole frame")
-    return "\n".join(lines + warning_lines(result))
+    return "\n".join(lines + [f"wrote {name}" for name in result["written"]] + warning_lines(result))

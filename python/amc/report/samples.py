@@ -45,7 +45,7 @@ def _sample(model: Model, frames: Frames, truth: Labels | None) -> Sample:
 
 def synthetic(model: Model, count: int, seed: int, **selection: Any) -> Samples:
     """The generator's classes that the model knows, at its length and level."""
-    made = profile_labels()
+    made = profile_labels(model.profile)
     matches = match_labels(made, model.labels)
     known = [name for name, match in zip(made, matches, strict=True) if match >= 0]
     classes = selection.get("classes") or known
@@ -92,7 +92,8 @@ def recorded(
         raise ValueError(f"the frames chosen from {name} are all NaN, infinite or zero")
     if invalid := min(count, len(pool)) - len(main.frames):
         warnings.append(f"{invalid} frames were NaN, infinite or all zero, and are left out")
-    origin = f"{'synthetic ' * all(r['synthetic'] for r in recordings)}frames of {name}"
+    synthetic = all(entry["synthetic"] for entry in recordings)
+    origin = f"{'synthetic ' * synthetic}{'tuned ' * source.is_tuned}frames of {name}"
     known = source.frames.describe(pool)
     for axis, snrs in ("SNR label", known["snr_label"]), ("SNR, dB", 2 * (known["snr_db"] // 2)):
         values = np.unique(snrs[np.isfinite(snrs)])

@@ -1,0 +1,292 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+// docs/signals.md lists the ranges that the settings are drawn from.
+#include "signal/field/transmitter.h"
+
+#include "signal/constellations.h"
+#include "signal/dsp.h"
+#include "signal/field/audio.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace gr::amc::field {
+namespace {
+
+constexpr double tau = 2 * std::numbers::pi;
+constexpr auto pi = std::numbers::pi_v<float>;
+
+int64_t room_for(int64_t count)
+{
+    return static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(count + 16)));
+}
+
+//! Manchester, pulse-width or pulse-position coding, from random bits.
+std::vector<int> line_code(int64_t count, bool by_pulses, random_stream& random)
+{
+    const int64_t kind = by_pulses ? random.below(3) : 0, longer = 2 + random.below(3);
+    const int64_t pause = 1 + random.below(4), word = 12 + random.below(60);
+    const int64_t between_words = by_pulses && random.chance(0.4) ? 4 + random.below(28) : 0;
+    std::vector<int> out;
+    for (int64_t done = 1; std::ssize(out) < count; ++done) {
+        const int bit = random.chance(0.5) ? 1 : 0;
+        if (kind == 0) {
+            out.insert(out.end(), { bit, 1 - bit });
+        } else {
+            out.insert(out.end(), kind == 1 && bit == 1 ? longer : 1, 1);
+            out.insert(out.end(), kind == 1 ? (bit == 1 ? 1 : longer) : pause * (1 + bit), 0);
+        }
+        if (done % word == 0)
+            out.insert(out.end(), between_words, 0);
+    }
+    out.resize(count);
+    return out;
+}
+
+//! Symbols below `size`, with the preambles and idle patterns of real links.
+std::vector<int> message(int64_t count, int size, bool by_pulses, random_stream& random)
+{
+    std::vector<int> out(count);
+    for (int& symbol : out)
+        symbol = static_cast<int>(random.below(size));
+    if (size > 4)
+        return out;
+    if (size == 2 && random.chance(by_pulses ? 0.7 : 0.15))
+        out = line_code(count, by_pulses, random);
+    const auto overwrite = [&](int64_t first, int64_t length, const std::vector<int>& pattern) {
+        for (int64_t i = 0; i < length && first + i < count; ++i)
+            out[first + i] = pattern[i % pattern.size()];
+    };
+    if (random.chance(0.4))
+        overwrite(0, std::min(count / 2, 16 + random.below(200)),
+                  { 0, by_pulses || size == 2 ? size - 1 : 2 + static_cast<int>(random.below(2)) });
+    if (size == 2 && random.chance(0.3)) {
+        std::vector<int> idle = { 0, 1, 1, 1, 1, 1, 1, 1 }; // HDLC's flag, after NRZI
+        if (random.chance(0.5)) {
+            idle.resize(size_t{ 8 } << random.below(2));
+            std::generate(idle.begin() + 2, idle.end(), [&] { return random.below(2); });
+        }
+        overwrite(random.below(count), random.below(count), idle);
+    }
+    return out;
+}
+
+//! Holds each value for `spacing` samples, or for one if they are to be `impulses`.
+wave spread(const wave& symbols, int64_t spacing, bool impulses)
+{
+    wave out(room_for(std::ssize(symbols) * spacing));
+    for (int64_t k = 0; k < std::ssize(symbols); ++k)
+        std::fill_n(&out[k * spacing], impulses ? 1 : spacing, symbols[k]);
+    return out;
+}
+
+void gaussian_filter(wave& x, int64_t spacing, double time_bandwidth)
+{
+    const auto scale = static_cast<float>(static_cast<double>(spacing) / time_bandwidth);
+    filter_by(x, [=](float f) { return std::exp2(std::max(-60.F, -0.5F * scale * scale * f * f)); });
+}
+
+wave shaped(const wave& symbols, int64_t spacing, double square_share, random_stream& random)
+{
+    const bool square = random.chance(square_share);
+    wave out = spread(symbols, spacing, !square);
+    if (square && random.chance(0.6))
+        gaussian_filter(out, spacing, random.log_uniform(0.45, 3));
+    if (square)
+        return out;
+    const auto excess =
+        static_cast<float>(random.chance(0.75) ? random.uniform(0.18, 0.52) : random.uniform(0.5, 1));
+    const bool root = random.chance(0.85);
+    filter_by(out, [=](float f) {
+        const float into = (std::abs(f) * static_cast<float>(spacing) - (1 - excess) / 2) / excess;
+        const float gain = into <= 0 ? 1 : into >= 1 ? 0 : std::cos(pi / 2 * into);
+        return root ? gain : gain * gain;
+    });
+    return out;
+}
+
+//! Turns each sample by the sum of the frequencies so far, in cycles a sample.
+template <class Frequency>
+void sweep(wave& x, const Frequency& frequency)
+{
+    double turns = 0;
+    for (int64_t i = 0; i < std::ssize(x); ++i) {
+        turns += frequency(i);
+        turns -= std::floor(turns);
+        x[i] *= std::polar(1.F, static_cast<float>(tau * turns));
+    }
+}
+
+transmission keyed(const std::string& label, int64_t count, random_stream& random)
+{
+    const bool offset = label == "OQPSK", on_off = label == "OOK";
+    const auto& points = constellation(offset ? "QPSK" : label);
+    const int size = static_cast<int>(points.size());
+    const double square_share = on_off ? 0.9 : label.ends_with("ASK") ? 0.4 : size <= 4 ? 0.25 : 0.04;
+    const int64_t spacing = offset                ? 4 + 2 * random.below(2)
+                            : square_share > 0.1 ? 3 + random.below(on_off ? 10 : 6)
+                                                 : 2 + random.below(4);
+    wave symbols;
+    for (const int symbol : message(count, size, on_off, random))
+        symbols.push_back(points[symbol]);
+    if (on_off) {
+        // A cheap oscillator starts anew for each pulse, and a better one leaks.
+        const bool restarts = random.chance(0.25);
+        const auto leak = static_cast<float>(!restarts && random.chance(0.25) ? random.uniform(0, 0.3) : 0);
+        gr_complex phase = 1;
+        for (gr_complex& symbol : symbols) {
+            if (restarts && symbol == 0.F)
+                phase = gr_complex(std::polar(1.0, random.uniform(0, tau)));
+            symbol = symbol == 0.F ? leak : phase;
+        }
+    }
+    wave x = shaped(symbols, spacing, square_share, random);
+    x.resize(count * spacing);
+    for (int64_t i = std::ssize(x) - 1; offset && i >= spacing / 2; --i)
+        x[i].imag(x[i - spacing / 2].imag());
+    if (on_off && random.chance(0.3)) { // the load pulls it, and the supply sags
+        const double pull = random.uniform(-0.4, 0.4) / static_cast<double>(spacing);
+        const auto sag = static_cast<float>(random.uniform(-0.2, 0.35));
+        const auto pace = static_cast<float>(random.uniform(0.2, 1) / static_cast<double>(spacing));
+        float warmth = 0;
+        sweep(x, [&](int64_t i) {
+            warmth += pace * (std::min(std::norm(x[i]), 1.F) - warmth);
+            x[i] *= 1 - sag * warmth;
+            return pull * warmth;
+        });
+    }
+    return { std::move(x), 1 / static_cast<double>(spacing) };
+}
+
+transmission shift_keyed(const std::string& label, double length, random_stream& random)
+{
+    const int size = label == "4FSK" ? 4 : 2;
+    double index = random.uniform(0.48, 0.52);
+    if (label != "GMSK") {
+        index = size == 4            ? random.log_uniform(0.25, 2.5)
+                : random.chance(0.8) ? random.log_uniform(0.6, 5)
+                                     : random.log_uniform(4, 16);
+        index = index > 0.8 && random.chance(0.2) ? std::round(index) : index;
+    }
+    const double width = 0.5 + index * (size - 1); // in symbol rates
+    const auto spacing = static_cast<int64_t>(width * random.uniform(2.5, 6)) + 1;
+    const auto count = static_cast<int64_t>(std::max(length / width, 24.0));
+    wave tones;
+    for (const int symbol : message(count, size, false, random))
+        tones.emplace_back(index * (symbol - (size - 1) / 2.0) / static_cast<double>(spacing));
+    wave frequency = spread(tones, spacing, false);
+    const bool smooth = random.chance(label == "GMSK" ? 0.8 : 0.55);
+    if (smooth)
+        gaussian_filter(frequency, spacing, random.log_uniform(0.27, label == "GMSK" ? 0.7 : 1.2));
+    const bool jumps = !smooth && index > 1.5 && random.chance(0.15); // two oscillators
+    wave x(count * spacing, 1);
+    sweep(x, [&](int64_t i) {
+        return frequency[i].real() +
+               (jumps && i > 0 && frequency[i] != frequency[i - 1] ? random.uniform() : 0);
+    });
+    return { std::move(x), width / static_cast<double>(spacing) };
+}
+
+transmission frequency_modulated(double length, random_stream& random)
+{
+    const double bandwidth = random.uniform(0.15, 0.4);
+    const auto count = static_cast<int64_t>(length / bandwidth);
+    // The deviation's RMS over the highest tone: voice radios, or broadcasts.
+    const bool wide = random.chance(0.5);
+    const double ratio = wide ? random.log_uniform(1, 40) : random.log_uniform(0.12, 1.5);
+    const double highest = bandwidth / (2 + 4 * ratio), deviation = ratio * highest;
+    const auto sound = audio(room_for(count), highest, true, random);
+    const auto peak = static_cast<float>(random.uniform(1.5, 4));
+    // A squelch tone under the voice, or a stereo pilot with its subcarrier.
+    const bool stereo = wide && random.chance(0.4);
+    const double tone = stereo ? bandwidth * random.uniform(0.08, 0.3) : highest * random.uniform(0.02, 0.08);
+    const double tone_share = stereo || random.chance(0.25) ? random.uniform(0.08, 0.5) : 0;
+    const double difference = stereo ? random.uniform(0, 0.5) : 0;
+    wave x(count, 1), pilot(count, 1);
+    rotate(pilot, random.uniform(), tone);
+    sweep(x, [&](int64_t i) {
+        return deviation * (std::clamp(sound[i], -peak, peak) + tone_share * pilot[i].imag() +
+                            difference * sound[count - 1 - i] * (pilot[i] * pilot[i]).imag());
+    });
+    return { std::move(x), bandwidth };
+}
+
+transmission amplitude_modulated(const std::string& label, double length, random_stream& random)
+{
+    const bool single = label.starts_with("AM-SSB"), carrier = label.ends_with("WC");
+    const double bandwidth = random.uniform(0.12, single ? 0.25 : 0.4);
+    const auto count = static_cast<int64_t>(length / bandwidth);
+    const auto sound = audio(room_for(count), single ? bandwidth : bandwidth / 2, carrier && !single, random);
+    wave x(sound.begin(), sound.end());
+    if (single)
+        filter_by(x, [side = random.chance(0.5)](float f) { return (f > 0) == side ? 2.F : 0.F; });
+    x.resize(count);
+    const auto depth = static_cast<float>(random.log_uniform(0.1, 0.7));
+    for (gr_complex& sample : x)
+        if (carrier)
+            sample = single ? 1.F + depth * sample : std::max(0.F, 1 + depth * sample.real());
+    return { std::move(x), bandwidth };
+}
+
+transmission ofdm(double length, random_stream& random)
+{
+    const int64_t size = int64_t{ 64 } << random.below(length > 1500 ? 3 : 1);
+    const int64_t points = size << random.below(2), prefix = points >> (2 + random.below(2));
+    const auto used = static_cast<int64_t>(static_cast<double>(size) * random.uniform(0.3, 0.44));
+    const auto& alphabet = constellation(std::array{ "BPSK", "QPSK", "QPSK", "16QAM", "64QAM" }[random.below(5)]);
+    const int64_t pilots = random.chance(0.6) ? 6 + random.below(10) : size;
+    const bool hollow = random.chance(0.8);
+    const double bandwidth = static_cast<double>(2 * used + 1) / static_cast<double>(points);
+    wave x, bins(points);
+    while (static_cast<double>(x.size()) * bandwidth < length) {
+        for (int64_t k = -used; k <= used; ++k)
+            if (k != 0 || !hollow)
+                bins[k & (points - 1)] =
+                    alphabet[(k + used + 1) % pilots == 0 ? k & 1 : random.below(std::ssize(alphabet))];
+        const wave symbol = to_time(bins);
+        x.insert(x.end(), symbol.end() - prefix, symbol.end());
+        x.insert(x.end(), symbol.begin(), symbol.end());
+    }
+    return { std::move(x), bandwidth };
+}
+
+transmission lora(double length, random_stream& random)
+{
+    const int64_t spacing = 2 + random.below(3), preamble = random.chance(0.3) ? 8 : 0;
+    int64_t chips = int64_t{ 32 } << random.below(6);
+    while (chips > 32 && static_cast<double>(chips) > length / 2)
+        chips /= 2;
+    const int64_t symbol = chips * spacing;
+    const double bandwidth = 1 / static_cast<double>(spacing);
+    wave x(static_cast<size_t>(length / bandwidth), 1);
+    int64_t shift = 0;
+    sweep(x, [&](int64_t i) {
+        if (i % symbol == 0 && i >= preamble * symbol)
+            shift = random.below(chips) * spacing;
+        const bool falls = preamble > 0 && i / symbol / 2 == preamble / 2;
+        return (falls ? -bandwidth : bandwidth) *
+               (static_cast<double>((i + shift) % symbol) / static_cast<double>(symbol) - 0.5);
+    });
+    return { std::move(x), bandwidth };
+}
+
+} // namespace
+
+transmission transmit(const std::string& label, double length, random_stream& random)
+{
+    if (label == "OQPSK" || !constellation(label).empty())
+        return keyed(label, static_cast<int64_t>(length), random);
+    if (label == "GMSK" || label.ends_with("FSK"))
+        return shift_keyed(label, length, random);
+    if (label == "FM")
+        return frequency_modulated(length, random);
+    if (label.starts_with("AM"))
+        return amplitude_modulated(label, length, random);
+    if (label == "OFDM")
+        return ofdm(length, random);
+    if (label == "LoRa")
+        return lora(length, random);
+    const double bandwidth = random.uniform(0.1, 0.4);
+    return { wave(static_cast<size_t>(length / bandwidth), label == "carrier" ? 1 : 0), bandwidth };
+}
+
+} // namespace gr::amc::field

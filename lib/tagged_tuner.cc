@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "tagged_tuner.h"
+
+#include "keys.h"
+
+namespace gr::amc {
+namespace {
+
+std::optional<tuning::band> to_band(const pmt::pmt_t& value)
+{
+    if (!pmt::is_tuple(value) || pmt::length(value) != 2 ||
+        !is_real_number(pmt::tuple_ref(value, 0)) || !is_real_number(pmt::tuple_ref(value, 1)))
+        return {};
+    const tuning::band edges{ pmt::to_double(pmt::tuple_ref(value, 0)),
+                              pmt::to_double(pmt::tuple_ref(value, 1)) };
+    return edges.within({}).width() > 0 ? std::optional(edges.within({})) : std::nullopt;
+}
+
+} // namespace
+
+tagged_tuner::tagged_tuner(const tuner_options& options, const frame_format& format, receiver take)
+    : d_options(options),
+      d_tuner(options.window, format,
+              [this, take = std::move(take)](const tuned_window& window) {
+                  std::vector<pmt::pmt_t> described;
+                  for (const frame_origin& origin : window.frames.origins)
+                      described.push_back(describe(origin));
+                  take(window.frames, described);
+              }),
+      d_radio(options.sample_rate)
+{
+    validate(options);
+}
+
+void tagged_tuner::set_options(const tuner_options& options)
+{
+    flush();
+    d_options = options;
+}
+
+void tagged_tuner::flush()
+{
+    d_tuner.flush();
+    d_running = false;
+}
+
+void tagged_tuner::follow(const tag_t& tag)
+{
+    for (const auto& [key, kept] : { std::pair(keys().label, &d_label), std::pair(keys().band, &d_band) })
+        if (pmt::eq(tag.key, key) && !pmt::equal(tag.value, *kept)) {
+            flush();
+            *kept = tag.value;
+        }
+    // Within a run, a radio's tags only say the same again.
+    if (!d_running)
+        d_radio.update(tag);
+}
+
+void tagged_tuner::push(const frame_batch& batch)
+{
+    const auto first = static_cast<int64_t>(batch.offsets[0]);
+    int64_t done = 0;
+    const auto push_until = [&](int64_t end) {
+        if (end <= done)
+            return;
+        if (!std::exchange(d_running, true) || d_tuner.position() != first + done) {
+            tuning::pins known = to_pins(d_options, d_radio.rate());
+            known.edges = known.centre ? std::nullopt : to_band(d_band);
+            d_tuner.restart(first + done, known);
+        }
+        d_tuner.push({ batch.inputs[0] + done, batch.inputs[0] + end });
+        done = end;
+    };
+    for (const tag_t& tag : batch.tags[0]) {
+        push_until(static_cast<int64_t>(tag.offset) - first);
+        follow(tag);
+    }
+    push_until(batch.samples);
+}
+
+pmt::pmt_t tagged_tuner::describe(const frame_origin& origin) const
+{
+    const key_names& key = keys();
+    const double rate = d_radio.rate().value_or(1);
+    pmt::pmt_t out = d_radio.describe(
+        origin.first,
+        make_dict({ { key.offset, pmt::from_uint64(origin.first) },
+                    { key.length, pmt::from_uint64(origin.count) },
+                    { key.burst, pmt::from_uint64(origin.burst) },
+                    { key.found, pmt::mp(finding_names.at(static_cast<size_t>(origin.finding))) },
+                    { key.centre, pmt::from_double(origin.frequency * rate) },
+                    { key.bandwidth, pmt::from_double(origin.bandwidth * rate) } }));
+    if (origin.symbol_rate > 0)
+        out = pmt::dict_add(out, key.symbol_rate, pmt::from_double(origin.symbol_rate * rate));
+    if (d_radio.rate())
+        out = pmt::dict_add(out, key.frequency,
+                            pmt::from_double(d_radio.frequency().value_or(0) + origin.frequency * rate));
+    return out;
+}
+
+} // namespace gr::amc

@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "frame_batch.h"
+#include "radio_state.h"
+#include "signal/tuner/stream_tuner.h"
+
+#include <gnuradio/amc/model.h>
+
+namespace gr::amc {
+
+inline frame_format format_of(const model& classifier)
+{
+    return { classifier.frame_length(), classifier.samples_per_symbol(), classifier.level() };
+}
+
+//! The tuner on a stream with tags, for the blocks that tune.
+class tagged_tuner
+{
+public:
+    //! Gets one window's frames, and for each the dictionary that says where it came from.
+    using receiver = std::function<void(const tuned_frames&, const std::vector<pmt::pmt_t>&)>;
+
+    tagged_tuner(const tuner_options& options, const frame_format& format, receiver take);
+
+    //! The samples that keep-up mode must let through together, to fill a window.
+    static int64_t room(const tuner_options& options) { return 2 * options.window; }
+
+    void push(const frame_batch& batch);
+    //! Gives out what is held.
+    void flush();
+    void set_options(const tuner_options& options);
+    //! The value of the latest `label` tag, or nil.
+    const pmt::pmt_t& label() const { return d_label; }
+
+private:
+    void follow(const tag_t& tag);
+    pmt::pmt_t describe(const frame_origin& origin) const;
+
+    tuner_options d_options;
+    stream_tuner d_tuner;
+    radio_state d_radio;
+    pmt::pmt_t d_label = pmt::PMT_NIL, d_band = pmt::PMT_NIL;
+    bool d_running = false;
+};
+
+} // namespace gr::amc

@@ -1,0 +1,94 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Writes bursts as SigMF annotations, beside those that a recording has."""
+
+import json
+import shutil
+from pathlib import Path
+from typing import Any
+
+from .amc_python import Recordings
+from .bursts import Burst
+from .files import whole_file
+from .sample_writer import DATA, META, output_files, require_output, write_samples
+
+# The reader knows this too, and does not take such annotations for the truth.
+GENERATOR = "gr_amc classify"
+
+
+def _fields(burst: Burst) -> dict[str, Any]:
+    fields = {
+        "core:label": burst["label"],
+        "core:comment": f"Model-labelled: {burst['confidence']:.0%} for {burst['best']}",
+        "core:generator": GENERATOR,
+    }
+    if burst["frequency"] is not None:
+        fields["core:freq_lower_edge"] = burst["frequency"] - burst["bandwidth"] / 2
+        fields["core:freq_upper_edge"] = burst["frequency"] + burst["bandwidth"] / 2
+    return fields
+
+
+def _pair(raw: Recordings) -> tuple[Path, Path] | None:
+    """The samples and the metadata, if the recording is a plain SigMF pair."""
+    by_suffix = {Path(name).suffix.lower(): Path(name) for name in raw.files}
+    return (by_suffix[DATA], by_suffix[META]) if {DATA, META} == set(by_suffix) else None
+
+
+def annotation_target(raw: Recordings, output: Path | None, overwrite: bool) -> Path:
+    """The file that annotate() will write. It fails if that may not be written."""
+    pair = _pair(raw)
+    if output:
+        if output_files(output)[-1].suffix.lower() != META:
+            raise ValueError(f"--output is {output}: give a name that ends in {META}")
+        if not pair and any(entry["annotated"] for entry in raw):
+            raise ValueError("a copy would lose this file's annotations: unpack it to a SigMF pair")
+        return require_output(output, overwrite, *map(Path, raw.files))
+    if not pair:
+        raise ValueError(f"only a SigMF pair holds annotations: give --output NAME{META} for a copy")
+    return pair[1]
+
+
+def _merged(meta: Path, bursts: list[Burst]) -> dict[str, Any]:
+    document: dict[str, Any] = json.loads(meta.read_bytes())
+    theirs = [
+        entry
+        for entry in document.get("annotations") or []
+        if entry.get("core:generator") != GENERATOR
+    ]
+    start = document["global"].get("core:offset") or 0
+    if any(entry["core:sample_start"] < start for entry in theirs):
+        start = 0  # its maker counts from the start of the file
+    ours = [
+        {"core:sample_start": start + b["offset"], "core:sample_count": b["length"], **_fields(b)}
+        for b in bursts
+    ]
+    document["annotations"] = sorted(theirs + ours, key=lambda entry: entry["core:sample_start"])
+    return document
+
+
+def _copy(raw: Recordings, bursts: list[Burst], target: Path, rate: float | None) -> None:
+    entry, step = raw[0], 1 << 20
+    with write_samples(target, {"core:sample_rate": rate or entry["sample_rate"]}) as file:
+        for state in entry["captures"]:
+            known = {"core:frequency": state["frequency"], "core:datetime": state["datetime"] or None}
+            file.capture(state["first"], known)
+        for burst in sorted(bursts, key=lambda burst: int(burst["offset"])):
+            file.annotate(burst["offset"], burst["length"], _fields(burst))
+        for first in range(0, entry["samples"], step):
+            file.write(raw.samples(0, first, step))
+
+
+def annotate(raw: Recordings, bursts: list[Burst], target: Path, rate: float | None) -> None:
+    """Replaces only the annotations of an earlier call."""
+    pair = _pair(raw)
+    if not pair:
+        return _copy(raw, bursts, target, rate)
+    data, meta = pair
+    document = _merged(meta, bursts)
+    with whole_file(target.resolve()) as partial:
+        partial.write_text(json.dumps(document, indent=2) + "\n", encoding="utf-8")
+        if target == meta:
+            shutil.copymode(meta, partial)
+        else:
+            with whole_file(target.with_suffix(DATA)) as copy:
+                shutil.copyfile(data, copy)
+    return None
