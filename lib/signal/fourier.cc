@@ -28,6 +28,13 @@ wave transform(const wave& in, int sign)
 
 } // namespace
 
+std::pmr::memory_resource& scratch_memory()
+{
+    thread_local std::pmr::unsynchronized_pool_resource pool(
+        { .max_blocks_per_chunk = 4, .largest_required_pool_block = 1 << 22 });
+    return pool;
+}
+
 wave to_frequency(const wave& samples) { return transform(samples, FFTW_FORWARD); }
 wave to_time(const wave& bins) { return transform(bins, FFTW_BACKWARD); }
 

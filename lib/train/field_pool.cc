@@ -19,7 +19,7 @@ constexpr int64_t pool_captures = 1024, pool_uses = 8192, most_from_capture = 6;
 int weight(const std::string& label)
 {
     static const std::map<std::string, int> weights = {
-        { "OOK", 12 },  { "2FSK", 10 }, { "BPSK", 8 },      { "FM", 8 },     { "noise", 12 },
+        { "OOK", 14 },  { "2FSK", 10 }, { "BPSK", 8 },      { "FM", 14 },     { "noise", 12 },
         { "GMSK", 5 },  { "QPSK", 4 },  { "AM-DSB-WC", 6 }, { "AM-SSB-WC", 3 }, { "8PSK", 3 },   { "16QAM", 3 },
         { "64QAM", 3 }, { "OFDM", 3 },  { "4FSK", 3 },      { "carrier", 5 }
     };
@@ -86,11 +86,9 @@ std::vector<field_pool::entry> field_pool::capture(uint64_t number) const
     std::vector<entry> out;
     for (auto at = tuned.samples.begin(); at != tuned.samples.end(); at += length)
         out.push_back({ label, { at, at + length } });
-    if (name == "noise") { // as it comes when the tuner is off
-        const auto raw = field::record(name, 400, snr_db, random).x;
-        if (std::ssize(raw) >= length)
+    for (int more = name == "noise" ? 2 : 0; more > 0; --more) // as when the tuner is off
+        if (const auto raw = field::record(name, 400, snr_db, random).x; std::ssize(raw) >= length)
             out.push_back({ label, { raw.begin(), raw.begin() + length } });
-    }
     random.shuffle(out);
     out.resize(std::min<size_t>(out.size(), most_from_capture));
     return out;

@@ -125,7 +125,8 @@ class Command(gr_unittest.TestCase):
     def test_frames_and_no_tune_are_left_alone(self):
         meta = scratch("frames.sigmf-meta")
         gr_amc("generate", "--classes", "16QAM", "--per-class", 9, "--output", meta)
-        for arguments in ([meta], [meta, "--tune"], [saved("x.cf32", made.psk(4, 2304, 4)), "--no-tune"]):
+        raw = saved("x.cf32", made.psk(4, 2304, 4).astype(np.complex64))
+        for arguments in ([meta], [meta, "--tune"], [raw, "--no-tune"]):
             result = gr_amc("classify", *arguments)
             self.assertEqual((result["tuned"], result["frames"]), (False, 9))
         self.assertTrue(gr_amc("classify", sigmf(two_signals()), "--model", "radioml", "--tune")["tuned"])

@@ -90,15 +90,15 @@ sound audio(int64_t count, double highest, bool may_be_steady, random_stream& ra
     sound out(count);
     const double kind = random.uniform();
     bool in_syllables = !may_be_steady || random.chance(0.3);
-    if (kind < 0.35) {
+    if (kind < 0.32) {
         const double lowest = random.chance(0.5) ? 0 : random.uniform(0.01, 0.12) * highest;
         out = noise(count, lowest, highest, random.chance(0.6) ? 0 : random.uniform(0.2, 1), random);
-    } else if (kind < 0.65 || !may_be_steady) {
+    } else if (kind < 0.56 || !may_be_steady) {
         out = speech(count, highest, random);
         in_syllables = in_syllables || random.chance(0.8);
     } else if (kind < 0.96) {
         add_tone(out, highest * random.uniform(0.6, 1), random.uniform(0.3, 1), random);
-        for (int64_t more = kind < 0.78 ? 0 : 1 + random.below(5); more > 0; --more)
+        for (int64_t more = kind < 0.74 ? 0 : 1 + random.below(random.chance(0.7) ? 2 : 6); more > 0; --more)
             add_tone(out, highest * random.log_uniform(0.08, 1), random.uniform(0.3, 1), random);
         in_syllables = false;
     } else {

@@ -41,6 +41,16 @@ void wander(transmission& sent, double rough, random_stream& random)
     }
 }
 
+//! Packets that follow each other closely, as remote controls and sensors repeat theirs.
+void cut_into_packets(transmission& sent, random_stream& random)
+{
+    const double packet = random.log_uniform(40, 400) / sent.bandwidth;
+    const auto on = static_cast<int64_t>(packet);
+    const auto period = on + static_cast<int64_t>(packet * random.log_uniform(0.08, 1.2));
+    for (int64_t i = 0; i < std::ssize(sent.x); ++i)
+        sent.x[i] = i % period < on ? sent.x[i] : 0;
+}
+
 void add_echo(transmission& sent, double rough, random_stream& random)
 {
     const auto delay = static_cast<int64_t>(random.uniform(0, 2) / sent.bandwidth) + 1;
@@ -91,10 +101,12 @@ capture record(const std::string& label, double length, double snr_db, random_st
         length *= 3;
     transmission sent = transmit(label, length, random);
     const double width = sent.bandwidth;
+    if (binary && random.chance(label == "OOK" ? 0.45 : 0.15))
+        cut_into_packets(sent, random);
     if (label == "noise" && burst)
         random.gaussian(sent.x, 1); // static, or a receiver's gain that changes
     else if (label != "carrier" || random.chance(0.3))
-        wander(sent, label == "carrier" ? 0.3 : rough, random);
+        wander(sent, label == "OFDM" ? 0.02 : label == "carrier" ? 0.15 : rough, random);
     if (random.chance(0.3))
         add_echo(sent, rough, random);
 

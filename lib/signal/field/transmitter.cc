@@ -130,7 +130,7 @@ transmission keyed(const std::string& label, int64_t count, random_stream& rando
         symbols.push_back(points[symbol]);
     if (on_off) {
         // A cheap oscillator starts anew for each pulse, and a better one leaks.
-        const bool restarts = random.chance(0.25);
+        const bool restarts = random.chance(0.35);
         const auto leak = static_cast<float>(!restarts && random.chance(0.25) ? random.uniform(0, 0.3) : 0);
         gr_complex phase = 1;
         for (gr_complex& symbol : symbols) {
@@ -143,15 +143,19 @@ transmission keyed(const std::string& label, int64_t count, random_stream& rando
     x.resize(count * spacing);
     for (int64_t i = std::ssize(x) - 1; offset && i >= spacing / 2; --i)
         x[i].imag(x[i - spacing / 2].imag());
-    if (on_off && random.chance(0.3)) { // the load pulls it, and the supply sags
-        const double pull = random.uniform(-0.4, 0.4) / static_cast<double>(spacing);
+    if (on_off && random.chance(0.45)) { // the load pulls it, and the supply sags
+        const double reach = random.log_uniform(0.03, 0.8) / static_cast<double>(spacing);
+        const double pull = reach * random.uniform(-1, 1), stray = random.chance(0.5) ? reach / 2 : 0;
         const auto sag = static_cast<float>(random.uniform(-0.2, 0.35));
         const auto pace = static_cast<float>(random.uniform(0.2, 1) / static_cast<double>(spacing));
         float warmth = 0;
+        double aside = 0;
         sweep(x, [&](int64_t i) {
             warmth += pace * (std::min(std::norm(x[i]), 1.F) - warmth);
             x[i] *= 1 - sag * warmth;
-            return pull * warmth;
+            if (stray > 0 && i % spacing == 0)
+                aside = 0.8 * aside + 0.6 * stray * random.normal();
+            return pull * warmth + aside;
         });
     }
     return { std::move(x), 1 / static_cast<double>(spacing) };

@@ -224,7 +224,7 @@ candidate grown(const spectrum& all, candidate one, const band& limits)
                      above = excess({ one.band.high, reach.high });
         const bool even = std::min(below, above) > 0.2 * std::max(below, above);
         // Much on one side means that this is a side lobe.
-        const double least = even ? (is_line ? 0.005 : 0.04) : is_line || before.width() > one.band.width() * 1.5 ? INFINITY : 0.3;
+        const double least = even ? (is_line ? 0.008 : keyed ? 0.04 : 0.025) : is_line || before.width() > one.band.width() * 1.5 ? INFINITY : 0.3;
         if (below + above <= least * own) {
             empty += reach.width() * all.length() > 100 ? 1 : 0;
             continue;
@@ -247,6 +247,18 @@ candidate grown(const spectrum& all, candidate one, const band& limits)
         if (++rounds == most_depth)
             return one;
     }
+}
+
+//! A pure tone has skirts in any spectrum, which are no part of it.
+candidate without_leakage(const spectrum& all, candidate one)
+{
+    const view seen = one.zoom(all, 0);
+    const tone found = strongest_line(seen.valid()).tone;
+    const double noise = one.floor * one.noise_width();
+    if (mean_power(seen.valid()) - 2 * noise < 1.01 * std::norm(found.amplitude) &&
+        std::norm(found.amplitude) > 3 * noise)
+        one.band = band::around(seen.centre + found.frequency / seen.step, 2 / all.length());
+    return one;
 }
 
 class band_search
@@ -372,6 +384,9 @@ std::vector<candidate> find_bands(const spectrum& all, const candidate& within)
         if (out.size() < 2 * most_candidates && (one.is_bare(all) || std::ranges::none_of(out, covers)))
             out.push_back(out.size() < 3 ? grown(all, one, within.room) : one);
     }
+    for (candidate& one : out)
+        if (one.band.width() * all.length() < 300)
+            one = without_leakage(all, one);
     return out;
 }
 

@@ -9,16 +9,17 @@
 namespace gr::amc::tuning {
 namespace {
 
-//! A view's power in short blocks, which hold about two independent samples each.
+//! The power in short blocks, which hold about so many independent samples each.
 class envelope
 {
 public:
-    envelope(const view& seen, double bandwidth, double independent)
-        : d_seen(seen),
-          d_block(std::max<int64_t>(1, std::llround(independent / (bandwidth * seen.step)))),
-          d_sums(seen.valid().size() / d_block + 1)
+    //! \param bandwidth in cycles for each of these samples
+    envelope(sample_span x, double bandwidth, double independent)
+        : d_count(std::ssize(x)),
+          d_block(std::max<int64_t>(1, std::llround(independent / bandwidth))),
+          d_sums(x.size() / d_block + 1)
     {
-        const float* values = reals(seen.valid().data());
+        const float* values = reals(x.data());
         for (int64_t i = 0; i < size(); ++i, values += 2 * d_block)
             d_sums[i + 1] =
                 d_sums[i] + std::inner_product(values, values + 2 * d_block, values, 0.F);
@@ -42,18 +43,17 @@ public:
         }
         return out;
     }
-    period in_input(const period& blocks) const
+    period in_input(const period& blocks, double step) const
     {
         const auto at = [&](int64_t index) {
-            const int64_t sample = index >= size() ? d_seen.end : d_seen.first + index * d_block;
-            return std::llround(static_cast<double>(sample) * d_seen.step);
+            const int64_t sample = index >= size() ? d_count : index * d_block;
+            return std::llround(static_cast<double>(sample) * step);
         };
         return { at(blocks.first), at(blocks.end) };
     }
 
 private:
-    const view& d_seen;
-    int64_t d_block;
+    int64_t d_count, d_block;
     std::vector<double> d_sums;
 };
 
@@ -84,6 +84,22 @@ std::vector<period> loud_runs(const envelope& power, int64_t length)
     return out;
 }
 
+//! Smoothing makes a strong run up to `length` too long at each end.
+period trimmed(const envelope& power, period run, int64_t length, double quiet)
+{
+    const double middle = (quiet + power.mean(run.first, run.end)) / 2;
+    const int64_t most = std::min(length, run.length() / 2 - 1);
+    const auto spare = [&](int64_t from, int64_t direction) {
+        int64_t best = 0;
+        double sum = 0, highest = 0;
+        for (int64_t i = 0; i < most; ++i, from += direction)
+            if ((sum += middle - power.mean(from, from + 1)) > highest)
+                highest = sum, best = i; // one block stays, for the rise
+        return best;
+    };
+    return { run.first + spare(run.first, 1), run.end - spare(run.end - 1, -1) };
+}
+
 //! Whether the rest keeps to the tone's axis, as in AM, or across it, as in narrow FM.
 bool is_carrier(sample_span x, const tone& found)
 {
@@ -91,6 +107,8 @@ bool is_carrier(sample_span x, const tone& found)
     rotate(rest, -std::arg(found.amplitude) / (2 * std::numbers::pi), -found.frequency);
     for (gr_complex& sample : rest)
         sample -= static_cast<float>(std::abs(found.amplitude));
+    if (mean_power(rest) < 0.004 * std::norm(found.amplitude))
+        return false;
     const wave squares = squared(rest);
     const auto axis = std::accumulate(squares.begin(), squares.end(), std::complex<double>(),
                                       std::plus<std::complex<double>>()) /
@@ -102,7 +120,7 @@ bool is_carrier(sample_span x, const tone& found)
 struct silence {
     silence(const view& seen, double bandwidth) : x(seen.valid().size())
     {
-        const envelope power(seen, bandwidth, 4);
+        const envelope power(seen.valid(), bandwidth * seen.step, 4);
         if (power.size() < 8)
             return;
         const auto levels = power.smoothed(1, 1);
@@ -115,9 +133,8 @@ struct silence {
         is_broken = quantile(levels, 1 - 2 / static_cast<double>(levels.size())) > 2 * limit;
     }
 
-    tone fit(double frequency) const
+    tone scaled(tone found) const
     {
-        tone found = fit_tone(x, frequency);
         found.amplitude /= share;
         return found;
     }
@@ -132,11 +149,13 @@ struct silence {
 activity find_activity(const view& seen, double bandwidth)
 {
     // Weak bursts show only when smoothed for long, and that blurs the edges of strong ones.
-    const envelope power(seen, bandwidth, block_samples);
+    // The fades are included, for a burst at the very start or end of a recording.
+    const auto count = std::min<size_t>(seen.first + seen.end, seen.x.size());
+    const envelope power(std::span(seen.x).first(count), bandwidth * seen.step, block_samples);
     activity best;
     double most = 0;
     for (int64_t length = 4; length <= 1024 && 4 * length <= power.size(); length *= 4) {
-        const auto runs = loud_runs(power, length);
+        auto runs = loud_runs(power, length);
         const auto energy = [&](const period& run) {
             return power.mean(run.first, run.end) * static_cast<double>(run.length());
         };
@@ -150,11 +169,13 @@ activity find_activity(const view& seen, double bandwidth)
         const double excess = inside - quiet * blocks;
         if (excess > (3 * runs.size() < best.runs.size() ? 0.97 : 1.15) * most) {
             most = excess;
-            best = { {}, power.in_input(std::ranges::max(runs, {}, energy)),
+            for (period& run : runs)
+                run = trimmed(power, run, length, quiet);
+            best = { {}, power.in_input(std::ranges::max(runs, {}, energy), seen.step),
                      static_cast<double>(3 * length * power.block()) * seen.step, quiet,
                      excess < quiet * all / 4 };
             for (const period& run : runs)
-                best.runs.push_back(power.in_input(run));
+                best.runs.push_back(power.in_input(run, seen.step));
         }
     }
     return best;
@@ -164,7 +185,7 @@ view levelled(view seen, const activity& heard)
 {
     const auto place = [&](int64_t at) {
         return seen.x.begin() +
-               std::min<int64_t>(std::llround(static_cast<double>(at) / seen.step), seen.end);
+               std::min<int64_t>(std::llround(static_cast<double>(at) / seen.step), std::ssize(seen.x));
     };
     for (const period& run : heard.runs)
         set_level({ place(run.first), place(run.end) }, std::sqrt(heard.quiet_power));
@@ -186,26 +207,29 @@ std::vector<period> joined(const std::vector<period>& runs, double gap)
 std::optional<tone> find_leak(const spectrum& all, const view& seen, const candidate& signal)
 {
     const band reach = signal.reach();
-    const auto in_view = [&](double frequency) { return (frequency - seen.centre) * seen.step; };
-    auto lines = all.lines(reach, 4);
-    const double zero = std::round(reach.centre());
+    const double zero = std::round(reach.centre()), zero_in_view = (zero - seen.centre) * seen.step;
     const band at_zero = band::around(zero, 2 / all.length());
-    const bool offset = reach.holds(zero) &&
-                        all.density(at_zero) > 8 * all.density(reach) &&
+    const bool offset = reach.holds(zero) && all.density(at_zero) > 8 * all.density(reach) &&
                         all.power(at_zero) > 0.002 * all.power(reach);
-    if (offset)
-        lines.push_back(zero);
-    if (lines.empty())
+    if (!offset && !all.has_line(reach))
         return {};
     const silence quiet(seen, signal.band.width());
+    const double quiet_power = mean_power(quiet.x) / quiet.share;
     std::optional<tone> found;
-    double most = quiet.is_broken ? 0.5 * mean_power(quiet.x) / quiet.share : INFINITY;
-    for (const double line : lines)
-        if (const tone heard = quiet.fit(in_view(line)); std::norm(heard.amplitude) > most)
-            found = heard, most = std::norm(heard.amplitude);
-    if (!found && offset) // under a signal that never stops
-        if (const tone mean = fit_tone(seen.valid(), in_view(zero));
-            std::abs(quiet.fit(in_view(zero)).amplitude) > std::abs(mean.amplitude) / 4)
+    if (quiet.is_broken) {
+        const tone heard = quiet.scaled(strongest_line(quiet.x).tone);
+        const double own = std::norm(heard.amplitude);
+        // Picking the quietest of what never stops would understate the tone.
+        if (own > 0.5 * quiet_power) {
+            const tone mean = fit_tone(seen.valid(), heard.frequency);
+            const double rest = mean_power(seen.valid()) - std::norm(mean.amplitude);
+            found = quiet_power - own < 0.12 * rest ? heard : mean;
+        }
+    }
+    if (!found && offset) // but a mean that the gaps lack is the signal's own
+        if (const tone mean = fit_tone(seen.valid(), zero_in_view);
+            off_share(seen.valid()) < 0.15 ||
+            std::abs(quiet.scaled(fit_tone(quiet.x, zero_in_view)).amplitude) > std::abs(mean.amplitude) / 4)
             found = mean;
     if (!found || is_carrier(seen.valid(), *found))
         return {};

@@ -67,19 +67,31 @@ std::pair<int64_t, double> most_prominent(const std::vector<float>& values,
 bool has_cyclic_prefix(sample_span x, double independent, double sigmas)
 {
     const double spacing = static_cast<double>(x.size()) / independent;
-    const auto power = periodogram(x, x.size() * 5 / 4);
-    const auto echoes = energies(to_time(wave(power.begin(), power.end())));
-    const auto guard = static_cast<int64_t>(2 * spacing + 0.5);
-    const auto [lag, height] =
-        most_prominent(echoes, 6 * guard, std::ssize(x) / 4, guard, 16 * guard);
-    if (height < 3 + sigmas || echoes[lag] * independent < (5 + 3 * sigmas) * echoes[0])
-        return false;
-    // A filter's ripple is an echo too, but one that does not come and go.
-    wave products(x.size() - lag);
-    volk_32fc_x2_multiply_conjugate_32fc(products.data(), &x[lag], x.data(), products.size());
-    const auto beats = periodogram(products, 2 * products.size());
-    const auto slowest = std::ssize(beats) / (2 * lag), fastest = std::ssize(beats) / lag;
-    return *std::max_element(&beats[slowest], &beats[fastest + 1]) > 0.25 * beats[0];
+    auto power = periodogram(x, x.size() * 5 / 4);
+    // A steady pilot would echo at every lag.
+    const auto most = static_cast<float>(4 * spacing * mean_power(x) * static_cast<double>(x.size()));
+    for (float& value : power)
+        value = std::min(value, most);
+    auto echoes = energies(to_time(wave(power.begin(), power.end())));
+    const auto guard = static_cast<int64_t>(std::lround(2 * spacing));
+    // A filter's ripple gives echoes too, but none that come and go.
+    for (int tries = 0; tries < 8; ++tries) {
+        const auto [lag, height] =
+            most_prominent(echoes, 6 * guard, std::ssize(x) / 4, guard, 16 * guard);
+        if (height < 3 + sigmas)
+            return false;
+        if (echoes[lag] * independent > (5 + 3 * sigmas) * echoes[0]) {
+            wave products(x.size() - lag);
+            volk_32fc_x2_multiply_conjugate_32fc(products.data(), &x[lag], x.data(), products.size());
+            const auto beats = periodogram(products, 2 * products.size());
+            const auto slowest = std::ssize(beats) * 2 / (3 * lag), fastest = std::ssize(beats) / lag;
+            const float beat = *std::max_element(&beats[slowest], &beats[fastest + 1]);
+            if (beat > 0.08 * beats[0] && beat * independent > 2.5 * sigmas * std::pow(mean_power(x) * static_cast<double>(x.size()), 2))
+                return true;
+        }
+        std::fill_n(&echoes[lag - guard], 2 * guard + 1, echoes[lag - guard - 1]);
+    }
+    return false;
 }
 
 } // namespace

@@ -76,10 +76,12 @@ std::optional<tone> find_carrier(sample_span x, double samples_per_symbol, bool 
 {
     const double symbols = static_cast<double>(x.size()) / samples_per_symbol;
     const auto is_near = [&](const tone& found) {
-        return std::abs(found.frequency) * samples_per_symbol < 0.8;
+        // Only noise can leave the spectrum's centre far off, and gaps show that there is none.
+        const double aside = std::abs(found.frequency) * samples_per_symbol;
+        return aside < 0.2 || (aside < 0.8 && off_share(x) < 0.2);
     };
     if (const line plain = strongest_line(x); plain.lone && plain.share > 0.25)
-        return is_near(plain.tone) ? std::optional(root(plain, 1, 1)) : std::nullopt;
+        return plain.share > 0.4 || is_near(plain.tone) ? std::optional(root(plain, 1, 1)) : std::nullopt;
     if (const line doubled = strongest_line(squared(x));
         doubled.lone && doubled.share > std::min(0.5, 12 / symbols) && is_near(root(doubled, 2, 1)))
         return root(doubled, 2, 1);

@@ -119,10 +119,15 @@ bool stands_out(const spectrum& all, const view& seen, const candidate& one, dou
     return has_structure(seen.valid(), independent_samples(all, one.reach()), sigmas);
 }
 
+bool is_loud(const spectrum& all, const candidate& one, double silence)
+{
+    return all.power(one.band) > silence * (5 * one.band.width() + 40 / all.length());
+}
+
 bool may_be_signal(const spectrum& all, const candidate& one, double silence)
 {
     const double independent = independent_samples(all, one.reach());
-    const bool loud = all.power(one.band) > silence * (5 * one.band.width() + 40 / all.length());
+    const bool loud = is_loud(all, one, silence);
     return (loud && independent < 150) ||
            stands_out(all, one.zoom(all, std::min(1.0, oversampling * one.band.width())), one,
                       loud ? 2.5 : 4);

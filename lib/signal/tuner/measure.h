@@ -29,7 +29,9 @@ locate(const spectrum& all, const candidate& heard, const candidate& range, cons
 
 //! Whether a band holds more than Gaussian noise, by so many standard deviations.
 bool stands_out(const spectrum& all, const view& seen, const candidate& one, double sigmas);
-//! A short burst is hard to tell from noise. Well over `silence`, a density, it may pass.
+//! Whether a burst is far over `silence`, a density.
+bool is_loud(const spectrum& all, const candidate& one, double silence);
+//! A short burst is hard to tell from noise. A loud one has the benefit of the doubt.
 bool may_be_signal(const spectrum& all, const candidate& one, double silence);
 
 // Each adds frames of `part`, which counts from the input sample `start`, as `all` does.

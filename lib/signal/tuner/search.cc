@@ -22,8 +22,10 @@ wave normalised(sample_span samples)
     wave out(samples.begin(), samples.end());
     const double power = mean_power(samples);
     const auto gain = static_cast<float>(std::min(1 / std::sqrt(power + 1e-300), 1e38));
-    for (float& value : std::span(reals(out.data()), 2 * out.size()))
-        value = std::abs(value) <= std::numeric_limits<float>::max() ? value * gain : 0;
+    float* const values = reals(out.data());
+#pragma omp simd
+    for (size_t i = 0; i < 2 * out.size(); ++i)
+        values[i] = gain * (std::abs(values[i]) <= std::numeric_limits<float>::max() ? values[i] : 0);
     return out;
 }
 
@@ -62,7 +64,7 @@ public:
             return std::move(*d_carriers);
         window_result out{ .used = whole() };
         const auto carrier = std::ranges::find_if(d_bands, [&](const candidate& one) {
-            return one.is_bare(d_all) &&
+            return one.is_bare(d_all) && d_all.power(one.band) > 1e-3 * d_all.power({}) &&
                    std::abs(std::remainder(one.band.centre(), 1)) * d_all.length() > 3;
         });
         if (carrier != d_bands.end())
@@ -108,11 +110,12 @@ private:
     std::vector<std::pair<candidate, bool>> in_order() const
     {
         std::vector<std::pair<candidate, bool>> out, thin;
-        double densest = 0, thin_power = 0, widest = 0;
+        double densest = 0, thin_power = 0, widest = 0, covered = 0;
         for (const candidate& one : d_bands) {
             const double density = d_all.density(one.band), power = d_all.power(one.band);
             if (one.is_bare(d_all) || density < densest / 1000) // in a filter's stop band
                 continue;
+            covered = std::max(covered, one.is_thin(d_all) ? 0 : power);
             if (one.is_thin(d_all) && !d_known.bandwidth) {
                 thin.emplace_back(one, false);
                 thin_power = std::max(thin_power, power);
@@ -123,10 +126,21 @@ private:
             }
         }
         // A short burst may not show in the spectrum at all.
-        if (!d_known.bandwidth && widest < 0.8 * d_range.band.width())
+        if (!d_known.bandwidth && widest < 0.8 * d_range.band.width() && covered < 0.9 * d_all.power(d_range.band))
             out.emplace_back(d_range, !d_bands.empty());
         out.insert(out.end(), thin.begin(), thin.end());
         return out;
+    }
+
+    std::optional<tone> leak_near(const candidate& one, const view& seen) const
+    {
+        if (auto found = find_leak(d_all, seen, one))
+            return found;
+        // A burst's own band may prove wider than this.
+        const candidate wider{ one.band.widened(2).within(d_range.room), d_range.room };
+        if (wider.band.width() < 2 * one.band.width() || off_share(seen.valid()) < 0.15)
+            return {};
+        return find_leak(d_all, wider.zoom(d_all, 0), wider);
     }
 
     std::optional<window_result> try_bands(bool may_leak)
@@ -135,7 +149,7 @@ private:
         for (const auto& [one, bursts_only] : in_order()) {
             interrupt_point();
             const view seen = one.zoom(d_all, std::min(1.0, oversampling * one.band.width()));
-            if (may_leak && (d_leak = find_leak(d_all, seen, one)))
+            if (may_leak && (d_leak = leak_near(one, seen)))
                 return {};
             auto found = try_band(one, seen, bursts_only);
             if (!found)
@@ -164,11 +178,12 @@ private:
 
     std::optional<window_result> try_band(candidate one, const view& seen, bool bursts_only)
     {
-        // The whole band may be mostly a filter's stop band.
-        const double filled = std::min(1.0, 1.5 * independent_samples(d_all, one.reach()) /
-                                                (one.band.width() * d_all.length()));
-        const double share = one.band.width() < 0.8 * d_range.band.width() ? 1 : filled;
+        // A band with a peak, or one that is mostly a filter's stop band, changes more slowly.
+        const double share = std::min(1.0, 1.5 * independent_samples(d_all, one.reach()) /
+                                               (one.band.width() * d_all.length()));
         activity heard = find_activity(seen, share * one.band.width());
+        for (period& run : heard.runs) // a view's samples are coarser
+            run.end = std::min(run.end, std::ssize(d_x));
         const bool peaks = heard.faint && !bursts_only && stands_out(d_all, levelled(seen, heard), one, 5);
         if (peaks) // of a signal that never stops
             heard = {};
@@ -195,13 +210,13 @@ private:
         window_result out{ .used = whole() };
         const period last = bursts.back();
         const double symbols = longest_pause * static_cast<double>(last.length()) / pause;
-        if (d_next != sequel::nothing && static_cast<double>(d_valid.end - last.end) < pause) {
+        if (d_next != sequel::nothing && static_cast<double>(whole() - last.end) < pause) {
             out.could_be_shorter = symbols > 4 * enough;
             if (last.first > d_valid.end / 4) { // it goes to the next window whole
                 bursts.pop_back();
                 out.used = std::max(bursts.empty() ? 0 : bursts.back().end,
                                     last.first - d_valid.end / 8);
-                out.used = std::min(out.used, last.first - d_valid.first);
+                out.used = std::min({ out.used, last.first - d_valid.first, whole() - 1 });
             } else if (symbols < enough && d_next == sequel::more_on_request) {
                 return window_result{};
             }
@@ -240,7 +255,7 @@ private:
             if (!own->is_bare(cut.all)) {
                 if (steady || d_known.is_certain() || may_be_signal(cut.all, *own, one.floor))
                     tune_signal(cut.all, cut.start, part, *own, d_known, d_format, out);
-            } else if (piece.length() > 256) {
+            } else if (piece.length() > 256 && is_loud(cut.all, *own, one.floor)) {
                 tune_carrier(cut.all, cut.start, part, *own, d_format, out);
             }
         }
@@ -266,7 +281,12 @@ window_result tune_window(std::span<const gr_complex> samples,
                           const pins& known,
                           const frame_format& format)
 {
-    return window_search(samples, next, known, format).run();
+    window_result out = window_search(samples, next, known, format).run();
+    for (frame_origin& origin : out.frames.origins) { // a slow symbol may outlast them
+        origin.first = std::clamp<int64_t>(origin.first, 0, std::ssize(samples) - 1);
+        origin.count = std::min(origin.count, std::ssize(samples) - origin.first);
+    }
+    return out;
 }
 
 } // namespace gr::amc::tuning

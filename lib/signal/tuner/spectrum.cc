@@ -34,8 +34,12 @@ spectrum::spectrum(std::span<const gr_complex> samples)
     
     d_sums.resize(d_bins.size() + 1);
     double sum = 0;
-    for (size_t i = 0; i < d_bins.size(); ++i)
-        d_sums[i + 1] = sum += energy(d_bins[i]);
+    for (size_t i = 0; i < d_bins.size(); i += 4) { // in fours, so that few sums wait for `sum`
+        const double a = energy(d_bins[i]), b = a + energy(d_bins[i + 1]),
+                     c = b + energy(d_bins[i + 2]), d = c + energy(d_bins[i + 3]);
+        d_sums[i + 1] = sum + a, d_sums[i + 2] = sum + b, d_sums[i + 3] = sum + c;
+        d_sums[i + 4] = sum += d;
+    }
 }
 
 double spectrum::below(double frequency) const
@@ -77,24 +81,13 @@ band spectrum::middle(const band& range, double floor, double tail) const
     return { reach(tail), reach(1 - tail) };
 }
 
-std::vector<double> spectrum::lines(const band& range, int count) const
+bool spectrum::has_line(const band& range) const
 {
-    const auto least = static_cast<float>(30 * density(range) * length());
-    std::vector<std::pair<float, double>> found;
-    for (auto k = std::llround(range.low * bins()), last = std::llround(range.high * bins());
-         k <= last; ++k) {
-        const float here = energy(bin(k));
-        if (here <= least || here <= energy(bin(k - 1)) || here < energy(bin(k + 1)))
-            continue;
-        const double left = std::abs(bin(k - 1)), right = std::abs(bin(k + 1));
-        const double aside = (right - left) / (std::sqrt(here) + std::max(left, right));
-        found.emplace_back(here, (static_cast<double>(k) + aside) / bins());
-    }
-    std::ranges::sort(found, std::greater());
-    std::vector<double> out;
-    for (int i = 0; i < count && i < std::ssize(found); ++i)
-        out.push_back(found[i].second);
-    return out;
+    const auto least = static_cast<float>(std::min(30.0, range.width() * length() / 20) * density(range) * length());
+    for (auto k = std::llround(range.low * bins()), last = std::llround(range.high * bins()); k <= last; ++k)
+        if (energy(bin(k)) > least)
+            return true;
+    return false;
 }
 
 view spectrum::zoom(const band& pass, const band& stop, double rate, const band& hole) const

@@ -66,8 +66,8 @@ public:
     std::vector<double> cells(const band& range, int count) const;
     //! Where the shares from `tail` to 1 - `tail` of a band's power above `floor` lie.
     band middle(const band& range, double floor, double tail) const;
-    //! The frequencies of up to `count` narrow lines, from the strongest down.
-    std::vector<double> lines(const band& range, int count) const;
+    //! Whether any one frequency stands far over a band's mean.
+    bool has_line(const band& range) const;
 
     //! Flat in `pass`, and silent outside `stop` and in `hole`, at a rate of `rate` or more.
     view zoom(const band& pass, const band& stop, double rate, const band& hole = { 0, 0 }) const;
@@ -79,7 +79,7 @@ private:
 
     int64_t d_length;
     wave d_bins;
-    std::vector<double> d_sums; //!< the power below each bin
+    scratch<double> d_sums; //!< the power below each bin
 };
 
 //! The value that this share of `values` lie below.

@@ -93,8 +93,9 @@ def captures(count=20):
 def noise(count=2500):
     labels = {"tuned": Counter(), "not tuned": Counter()}
     for seed in range(1000, 1000 + count):
-        x = plain_signals.filtered_noise(seed, int(2 ** (12 + seed % 7)))
-        for name, frames in ("tuned", amc.tune(x, model())[0]), ("not tuned", x[:4096].reshape(4, -1)):
+        x = plain_signals.filtered_noise(seed, int(2 ** (13 + seed % 6)))
+        plain = plain_signals.filtered_noise(seed, 4096, faults=False).reshape(4, -1)
+        for name, frames in ("tuned", amc.tune(x, model())[0]), ("not tuned", plain):
             for row in probabilities(model().logits(frames)):
                 labels[name][model().labels[row.argmax()] if row.max() >= 0.5 else "unknown"] += 1
     print(labels)

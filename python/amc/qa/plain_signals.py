@@ -26,8 +26,8 @@ def received(x, centre, snr_db, spacing, power=None):
     return x * np.exp(2j * np.pi * centre * np.arange(len(x))) + noise
 
 
-def filtered_noise(seed, count):
-    """White, or through a random filter; at times real, with an offset, or in 8 bits."""
+def filtered_noise(seed, count, faults=True):
+    """White, or through a random filter; with `faults`, at times real, offset or in 8 bits."""
     random, x = np.random.default_rng(seed), gaussian(seed, count + 1000)
     cutoff = np.exp(random.uniform(np.log(0.01), np.log(0.9)))
     if seed % 4 == 1:
@@ -39,6 +39,8 @@ def filtered_noise(seed, count):
     x = x[1000:] / x[1000:].std()
     if random.random() < 0.5:
         x = x * np.exp(2j * np.pi * random.random() * np.arange(count))
+    if not faults:
+        return x.astype(np.complex64)
     if random.random() < 0.3:
         x = x + random.normal()
     if random.random() < 0.3:
