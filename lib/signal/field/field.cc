@@ -4,6 +4,7 @@
 #include "signal/dsp.h"
 #include "signal/field/capture.h"
 #include "signal/radioml.h"
+#include "signal/tuner/features.h"
 #include "signal/tuner/search.h"
 
 namespace gr::amc {
@@ -49,8 +50,10 @@ tuned_frames field::tuned_capture(const std::string& label,
         if (label == "noise" ? origin.finding == finding::carrier
                              : origin.finding < least || 2 * shared < origin.count)
             continue;
-        out.origins.push_back(origin);
         const auto frame = std::span(all.samples).subspan(i * format.length, format.length);
+        if ((label == "FM" || label == "LoRa") && tuning::off_share(frame) > 0.17)
+            continue; // a slice of its band, through which it only passes
+        out.origins.push_back(origin);
         out.samples.insert(out.samples.end(), frame.begin(), frame.end());
     }
     return out;

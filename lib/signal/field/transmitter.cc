@@ -123,7 +123,7 @@ transmission keyed(const std::string& label, int64_t count, random_stream& rando
     const int size = static_cast<int>(points.size());
     const double square_share = on_off ? 0.9 : label.ends_with("ASK") ? 0.4 : size <= 4 ? 0.25 : 0.04;
     const int64_t spacing = offset                ? 4 + 2 * random.below(2)
-                            : square_share > 0.1 ? 3 + random.below(on_off ? 10 : 6)
+                            : square_share > 0.1 ? 3 + random.below(on_off ? 16 : 6)
                                                  : 2 + random.below(4);
     wave symbols;
     for (const int symbol : message(count, size, on_off, random))
@@ -143,18 +143,19 @@ transmission keyed(const std::string& label, int64_t count, random_stream& rando
     x.resize(count * spacing);
     for (int64_t i = std::ssize(x) - 1; offset && i >= spacing / 2; --i)
         x[i].imag(x[i - spacing / 2].imag());
-    if (on_off && random.chance(0.45)) { // the load pulls it, and the supply sags
-        const double reach = random.log_uniform(0.03, 0.8) / static_cast<double>(spacing);
+    if (on_off && random.chance(0.5)) { // the load pulls it, and the supply sags
+        const double reach = std::min(0.15, random.log_uniform(0.04, 2.5) / static_cast<double>(spacing));
         const double pull = reach * random.uniform(-1, 1), stray = random.chance(0.5) ? reach / 2 : 0;
         const auto sag = static_cast<float>(random.uniform(-0.2, 0.35));
         const auto pace = static_cast<float>(random.uniform(0.2, 1) / static_cast<double>(spacing));
         float warmth = 0;
-        double aside = 0;
+        double aside = 0, goal = 0;
         sweep(x, [&](int64_t i) {
             warmth += pace * (std::min(std::norm(x[i]), 1.F) - warmth);
             x[i] *= 1 - sag * warmth;
             if (stray > 0 && i % spacing == 0)
-                aside = 0.8 * aside + 0.6 * stray * random.normal();
+                goal = 0.8 * goal + 0.6 * stray * random.normal();
+            aside += (goal - aside) * 2 / static_cast<double>(spacing);
             return pull * warmth + aside;
         });
     }

@@ -182,8 +182,8 @@ private:
         const double share = std::min(1.0, 1.5 * independent_samples(d_all, one.reach()) /
                                                (one.band.width() * d_all.length()));
         activity heard = find_activity(seen, share * one.band.width());
-        for (period& run : heard.runs) // a view's samples are coarser
-            run.end = std::min(run.end, std::ssize(d_x));
+        for (period& run : heard.runs) // the fades may hide how it goes on
+            run = { run.first < d_valid.first ? 0 : run.first, run.end > d_valid.end ? std::ssize(d_x) : run.end };
         const bool peaks = heard.faint && !bursts_only && stands_out(d_all, levelled(seen, heard), one, 5);
         if (peaks) // of a signal that never stops
             heard = {};
@@ -251,7 +251,13 @@ private:
             const auto own = locate(cut.all, one, d_range, d_known);
             if (!own)
                 continue;
-            const period part{ piece.first - cut.start, piece.end - cut.start };
+            period part{ piece.first - cut.start, piece.end - cut.start };
+            // It may have been heard in so narrow a band that its ends are blurred.
+            if (const double width = own->band.width(); !steady && width * cut.all.length() < enough)
+                if (const auto sharp = find_activity(own->zoom(cut.all, 0), width).runs; !sharp.empty())
+                    part = { std::max(part.first, sharp.front().first), std::min(part.end, sharp.back().end) };
+            if (part.length() <= 0)
+                continue;
             if (!own->is_bare(cut.all)) {
                 if (steady || d_known.is_certain() || may_be_signal(cut.all, *own, one.floor))
                     tune_signal(cut.all, cut.start, part, *own, d_known, d_format, out);
