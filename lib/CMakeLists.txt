@@ -35,6 +35,7 @@ list(APPEND amc_sources
     base/program.cc
     io/archive_members.cc
     io/arrays.cc
+    io/bounded_json.cc
     io/data_set.cc
     io/discovery.cc
     io/files.cc

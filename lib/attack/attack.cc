@@ -174,19 +174,6 @@ void attack_batch(model::state& victim,
 
 } // namespace
 
-Tensor label_tensor(const model::state& victim, const int* labels, int64_t count)
-{
-    const int64_t classes = std::ssize(victim.net.labels);
-    std::vector<int64_t> given(count, -1);
-    if (labels != nullptr)
-        given.assign(labels, labels + count);
-    for (const int64_t label : given)
-        require(label >= -1 && label < classes, "label ", label,
-                " is not a class of this model: give 0 to ", classes - 1,
-                ", or -1 if unknown");
-    return to_tensor(given, victim.engine.device);
-}
-
 std::vector<std::string> attack_methods()
 {
     std::vector<std::string> names;
@@ -218,7 +205,7 @@ attack_result attack(const model& victim,
                                  std::max<int64_t>(classes, 24));
     const int64_t rounds = (count + batch * threads - 1) / (batch * threads);
     const int64_t parts = std::min(count, rounds * threads);
-    const Tensor known = label_tensor(state, labels, count);
+    const Tensor known = state.label_tensor(labels, count);
     const Tensor pattern = options.method == "universal" || options.match == "universal"
                                ? find_pattern(state, options)
                                : Tensor();

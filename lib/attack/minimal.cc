@@ -101,12 +101,12 @@ proposal minimal(const problem& task)
         decoupled_descent(task, least, least.perturbation.clone());
     }
     for (int round = 0; task.budget.linf && round < task.options.rounds; ++round) {
-        // A frame that still holds starts somewhere new each time.
-        const Tensor anew = task.draw(round).sign() * per_frame(task.budget.radius);
-        shrinking_apgd(task, least,
-                       at::where(per_frame(least.size.isinf()) & (round > 0), anew,
-                                 least.perturbation),
-                       0.2 * std::pow(0.5, round));
+        Tensor from = least.perturbation;
+        if (round > 0) // a frame that still holds starts somewhere new each time
+            from =
+                at::where(per_frame(least.size.isinf()),
+                          task.draw(round).sign() * per_frame(task.budget.radius), from);
+        shrinking_apgd(task, least, from, 0.2 * std::pow(0.5, round));
     }
     return { least.perturbation, start.has_gradient, /*minimal=*/true };
 }

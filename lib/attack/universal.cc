@@ -3,21 +3,34 @@
 
 #include "attack/options.h"
 #include "base/error.h"
+#include "io/file_format.h"
 #include "model/make_engine.h"
+
+#include <sys/stat.h>
 
 namespace gr::amc {
 namespace {
 
-constexpr auto format_name = "gr-amc perturbation", format_version = "1";
+constexpr file_format pattern_format{ "gr-amc perturbation", 1 };
+
+//! Changes when the file is replaced or written to. Empty if there is no file.
+std::string stamp_of(const std::string& path)
+{
+    struct stat file{};
+    if (stat(path.c_str(), &file) != 0)
+        return {};
+    return text(file.st_dev, ' ', file.st_ino, ' ', file.st_size, ' ',
+                file.st_ctim.tv_sec, ' ', file.st_ctim.tv_nsec);
+}
 
 Tensor load_pattern(const std::string& path, int64_t length)
 {
     try {
+        metadata_map metadata = read_safetensors_metadata(path);
+        require(metadata["format"] == pattern_format.name,
+                "it is not a saved perturbation");
+        pattern_format.require_readable(metadata);
         safetensors file = safetensors::read(path);
-        require(file.metadata["format"] == format_name, "it is not a saved perturbation");
-        require(file.metadata["format_version"] == format_version,
-                "it has format version ", file.metadata["format_version"],
-                ", so upgrade gr-amc");
         const array& stored = file.arrays["pattern"];
         require(stored.shape == std::vector<int64_t>{ length, 2 },
                 "it is not for frames of ", length, " samples, as the model takes");
@@ -54,8 +67,15 @@ Tensor fit(const model::state& victim,
 Tensor find_pattern(model::state& victim, const attack_options& options)
 {
     const at::Device device = victim.engine.device;
-    if (!options.pattern.empty())
-        return load_pattern(options.pattern, victim.net.graph.frame_length()).to(device);
+    if (!options.pattern.empty()) {
+        const std::string stamp = stamp_of(options.pattern);
+        if (stamp.empty() || stamp != victim.read_pattern_stamp) {
+            victim.read_pattern =
+                load_pattern(options.pattern, victim.net.graph.frame_length()).to(device);
+            victim.read_pattern_stamp = stamp;
+        }
+        return victim.read_pattern;
+    }
     if (victim.pattern_options != options) {
         constexpr int64_t count = 480;
         victim.pattern = fit(victim, trial_frames(victim.net, count).to(device),
@@ -82,7 +102,7 @@ std::vector<gr_complex> fit_universal(const model& victim,
     model::state& state = victim.internals();
     const model_turn turn(state);
     const Tensor pattern = fit(state, state.upload(frames, count),
-                               label_tensor(state, labels, count), options);
+                               state.label_tensor(labels, count), options);
     std::vector<gr_complex> out(victim.frame_length());
     const ball unit_power{ false, pattern.new_full({ 1 }, std::sqrt(out.size())) };
     view_frames(out.data(), 1, std::ssize(out)).copy_(spend(unit_power, pattern));
@@ -92,10 +112,8 @@ std::vector<gr_complex> fit_universal(const model& victim,
 void save_pattern(const std::string& path, const std::vector<gr_complex>& pattern)
 {
     const Tensor values = view_frames(pattern.data(), 1, std::ssize(pattern)).squeeze(0);
-    safetensors{
-        { { "pattern", to_array(values) } },
-        { { "format", format_name }, { "format_version", format_version } }
-    }.write(path);
+    const safetensors file{ { { "pattern", to_array(values) } }, pattern_format.mark() };
+    file.write(path);
 }
 
 std::vector<gr_complex> universal_perturbation(const model& victim,

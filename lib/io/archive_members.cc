@@ -2,6 +2,7 @@
 #include "io/archive_members.h"
 
 #include "base/error.h"
+#include "base/interrupt.h"
 
 #include <archive.h>
 #include <archive_entry.h>
@@ -45,24 +46,23 @@ bool is_stored(archive* reader, archive_entry* entry)
             std::string_view(archive_format_name(reader)).ends_with("(uncompressed)"));
 }
 
-byte_range unpack(archive* reader, storage& home)
+byte_range unpack(archive* reader, storage& home, int64_t size)
 {
     byte_range out = home.scratch();
     std::vector<char> buffer(1 << 18);
     while (const auto got = archive_read_data(reader, buffer.data(), buffer.size())) {
         check(reader, got > 0);
+        require(got <= size - out.size, "a file in it is longer than it claims to be");
         home.append(out, std::span(buffer).first(got));
     }
     return out;
 }
 
-} // namespace
+using reader_owner = std::unique_ptr<archive, int (*)(archive*)>;
 
-std::map<std::string, byte_range> archive_members(const byte_range& file)
+reader_owner open_archive(const byte_range& file)
 {
-    const utf8_scope names;
-    const std::unique_ptr<archive, int (*)(archive*)> owner(archive_read_new(),
-                                                            archive_read_free);
+    reader_owner owner(archive_read_new(), archive_read_free);
     archive* const reader = owner.get();
     archive_read_support_format_tar(reader);
     archive_read_support_format_zip_seekable(reader);
@@ -70,24 +70,59 @@ std::map<std::string, byte_range> archive_members(const byte_range& file)
     archive_read_support_filter_xz(reader);
     check(reader,
           archive_read_open_filename(reader, file.path.c_str(), 1 << 16) == ARCHIVE_OK);
+    return owner;
+}
 
-    std::map<std::string, byte_range> out;
+//! Calls visit(entry) for each that is within the limits. It returns the bytes that it
+//! has added to the scratch file.
+void for_each_entry(archive* reader, const storage& home, const auto& visit)
+{
+    constexpr int most_entries = 1 << 16;
+    int64_t owed = 0;
     archive_entry* entry = nullptr;
-    for (int status = 0;
-         (status = archive_read_next_header(reader, &entry)) != ARCHIVE_EOF;) {
-        check(reader, status >= ARCHIVE_WARN && archive_entry_pathname(entry) != nullptr);
+    for (int status = 0, count = 1;
+         (status = archive_read_next_header(reader, &entry)) != ARCHIVE_EOF; ++count) {
+        interrupt_point();
+        check(reader, status >= ARCHIVE_WARN &&
+                          archive_entry_pathname(entry) != nullptr &&
+                          archive_entry_size(entry) >= 0);
+        require(count <= most_entries, "it has more than ", most_entries,
+                " files: unpack it yourself");
+        // Even a file that is left out must be unpacked, to reach the next.
+        if (!is_stored(reader, entry))
+            owed += std::min(archive_entry_size(entry), storage::most_scratch_bytes + 1);
+        home.require_room(owed);
+        owed -= visit(entry);
+    }
+}
+
+} // namespace
+
+std::map<std::string, byte_range> archive_members(const byte_range& file,
+                                                  const member_check& check_member)
+{
+    const utf8_scope names;
+    // Listing is quick, unless the archive is compressed as a whole.
+    if (const auto listing = open_archive(file);
+        archive_filter_code(listing.get(), 0) == ARCHIVE_FILTER_NONE)
+        for_each_entry(listing.get(), *file.home, [](archive_entry*) { return 0; });
+
+    const reader_owner owner = open_archive(file);
+    archive* const reader = owner.get();
+    std::map<std::string, byte_range> out;
+    for_each_entry(reader, *file.home, [&](archive_entry* entry) -> int64_t {
         const std::filesystem::path name = archive_entry_pathname(entry);
         if (archive_entry_filetype(entry) != AE_IFREG ||
             name.filename().string().starts_with('.'))
-            continue;
+            return 0;
         const int64_t size = archive_entry_size(entry);
-        if (is_stored(reader, entry)) {
-            out[name] = file.part(archive_filter_bytes(reader, 0), size);
-        } else {
-            file.home->require_room(size);
-            out[name] = unpack(reader, *file.home);
-        }
-    }
+        if (check_member)
+            check_member(name, size);
+        if (!is_stored(reader, entry))
+            return (out[name] = unpack(reader, *file.home, size)).size;
+        out[name] = file.part(archive_filter_bytes(reader, 0), size);
+        return 0;
+    });
     return out;
 }
 

@@ -174,10 +174,17 @@ struct radioml_writer::handles {
     HighFive::DataSet x, y, z;
 };
 
-radioml_writer::radioml_writer(const std::string& path, int64_t rows)
+radioml_writer::radioml_writer(const std::string& path, int64_t rows, int64_t written)
+    : d_written(written)
 {
     const std::scoped_lock lock(library_mutex);
     const HighFive::SilenceHDF5 quiet;
+    if (written > 0) {
+        const HighFive::File file(path, HighFive::File::ReadWrite);
+        d_file = std::make_unique<handles>(handles{
+            file, file.getDataSet("X"), file.getDataSet("Y"), file.getDataSet("Z") });
+        return;
+    }
     const auto n = static_cast<size_t>(rows);
     HighFive::File file(path, HighFive::File::Truncate);
     file.createAttribute(synthetic_mark, std::string("made by gr-amc's radioml profile"));
@@ -208,6 +215,7 @@ void radioml_writer::append(const gr_complex* frames,
     d_file->x.select({ d_written, 0, 0 }, { count, length, 2 }).write_raw(reals(frames));
     d_file->y.select({ d_written, 0 }, { count, class_count }).write_raw(one_hot.data());
     d_file->z.select({ d_written, 0 }, { count, 1 }).write_raw(snrs.data());
+    d_file->file.flush();
     d_written += count;
 }
 

@@ -14,9 +14,11 @@ namespace gr::amc {
 class radioml_writer
 {
 public:
-    radioml_writer(const std::string& path, int64_t rows);
+    //! If `written` is not 0, it carries on after that many rows of an unfinished file.
+    radioml_writer(const std::string& path, int64_t rows, int64_t written = 0);
     ~radioml_writer();
 
+    //! The rows reach the system at once, so they outlast a kill.
     void append(const gr_complex* frames, std::span<const int> labels, int snr_label);
     void close();
 

@@ -2,9 +2,9 @@
 #include "io/safetensors.h"
 
 #include "base/error.h"
+#include "io/bounded_json.h"
+#include "io/file_format.h"
 #include "io/files.h"
-
-#include <nlohmann/json.hpp>
 
 #include <bit>
 #include <fstream>
@@ -14,7 +14,28 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little);
 constexpr uint64_t most_header_bytes = 16 << 20;
-constexpr int most_nesting = 16;
+
+void require_within_limits(uint64_t header_bytes, uint64_t file_bytes)
+{
+    require(header_bytes <= most_header_bytes, "its header is over ",
+            most_header_bytes >> 20, " MiB");
+    require(file_bytes <= most_model_bytes, "it is over ", most_model_bytes >> 30,
+            " GiB");
+}
+
+//! Leaves the file at the start of its arrays.
+nlohmann::json read_header(std::ifstream& file, const std::filesystem::path& path)
+{
+    require(file.good(), "it cannot be read");
+    uint64_t header_bytes = 0;
+    file.read(reinterpret_cast<char*>(&header_bytes), sizeof header_bytes);
+    require(file.good() && file.peek() == '{', "it is not a safetensors file");
+    require_within_limits(header_bytes, std::filesystem::file_size(path));
+    std::string header(header_bytes, ' ');
+    file.read(header.data(), static_cast<std::streamsize>(header_bytes));
+    require(file.good(), "it is cut off");
+    return parse_bounded(header);
+}
 
 array read_array(std::ifstream& file,
                  const nlohmann::json& entry,
@@ -23,8 +44,9 @@ array read_array(std::ifstream& file,
 {
     require(entry.at("dtype") == "F32", "an array has type ", entry.at("dtype"),
             ", not F32");
-    array out{ .shape = entry.at("shape") };
-    const auto [first, last] = entry.at("data_offsets").get<std::array<uint64_t, 2>>();
+    array out{ .shape = as_wholes<int64_t>(entry.at("shape")) };
+    const auto first = as_whole<uint64_t>(entry.at("data_offsets").at(0)),
+               last = as_whole<uint64_t>(entry.at("data_offsets").at(1));
     double bytes = sizeof(float);
     for (const int64_t extent : out.shape)
         bytes *= static_cast<double>(extent);
@@ -42,24 +64,18 @@ array read_array(std::ifstream& file,
 
 } // namespace
 
+metadata_map read_safetensors_metadata(const std::filesystem::path& path)
+{
+    std::ifstream file(path, std::ios::binary);
+    return read_header(file, path).value("__metadata__", metadata_map());
+}
+
 safetensors safetensors::read(const std::filesystem::path& path)
 {
     std::ifstream file(path, std::ios::binary);
-    require(file.good(), "it cannot be read");
-    uint64_t header_bytes = 0;
-    file.read(reinterpret_cast<char*>(&header_bytes), sizeof header_bytes);
-    require(file.good() && header_bytes <= most_header_bytes && file.peek() == '{',
-            "it is not a safetensors file");
-    std::string header(header_bytes, ' ');
-    file.read(header.data(), static_cast<std::streamsize>(header_bytes));
-    require(file.good(), "it is cut off");
-
-    const uint64_t start = sizeof header_bytes + header_bytes;
+    const nlohmann::json entries = read_header(file, path);
+    const uint64_t start = file.tellg();
     uint64_t unread = std::filesystem::file_size(path) - start;
-    const auto entries = nlohmann::json::parse(header, [](int depth, auto, auto&) {
-        require(depth <= most_nesting, "its header is nested too deeply");
-        return true;
-    });
     safetensors out;
     for (const auto& [name, entry] : entries.items()) {
         if (name == "__metadata__")
@@ -85,6 +101,11 @@ void safetensors::write(const std::filesystem::path& path) const
     std::string header = entries.dump();
     header.resize((header.size() + 7) / 8 * 8, ' ');
     const uint64_t header_bytes = header.size();
+    try {
+        require_within_limits(header_bytes, 8 + header_bytes + data.size());
+    } catch (const std::invalid_argument& error) {
+        reject("cannot write ", path.string(), ": ", error.what());
+    }
     write_whole(path, std::string(reinterpret_cast<const char*>(&header_bytes),
                                   sizeof header_bytes) +
                           header + data);

@@ -10,9 +10,14 @@ namespace {
 namespace fs = std::filesystem;
 constexpr auto meta_suffix = ".sigmf-meta", data_suffix = ".sigmf-data";
 
+void require_small(int64_t metadata_bytes)
+{
+    require(metadata_bytes <= sigmf_metadata::most_bytes, "its metadata is over 1 GiB");
+}
+
 sigmf_metadata read_metadata(const byte_range& bytes, reading& from)
 {
-    require(bytes.size <= sigmf_metadata::most_bytes, "its metadata is over 1 GiB");
+    require_small(bytes.size);
     byte_stream buffer(bytes);
     std::istream stream(&buffer);
     const std::string& key = from.options.label_key;
@@ -132,7 +137,11 @@ recordings read_sigmf(reading& from)
 
 recordings read_sigmf_archive(reading& from)
 {
-    const auto members = archive_members(from.open(from.path));
+    const auto members =
+        archive_members(from.open(from.path), [](const fs::path& name, int64_t size) {
+            if (lower_case(name.extension()) == meta_suffix)
+                require_small(size);
+        });
     std::map<fs::path, byte_range> data;
     for (const auto& [name, bytes] : members)
         if (lower_case(fs::path(name).extension()) == data_suffix)

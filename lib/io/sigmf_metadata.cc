@@ -122,6 +122,8 @@ sigmf_metadata sigmf_metadata::parse(std::istream& stream, const std::string& la
 {
     sigmf_metadata out;
     std::string section;
+    constexpr int most_kept = 4096;
+    int kept = 0;
     // Segments are taken in as they are parsed, and extensions' fields are not kept, so
     // memory does not grow with the text.
     const auto sift = [&](int depth, json::parse_event_t event, json& value) {
@@ -137,8 +139,15 @@ sigmf_metadata sigmf_metadata::parse(std::istream& stream, const std::string& la
             return depth != (segments ? 3 : 2) || key.starts_with("core:") ||
                    key.starts_with("amc:") || key == label_key;
         }
-        if (event != json::parse_event_t::object_end || depth != 2 || !segments)
+        if (event != json::parse_event_t::object_end)
             return true;
+        if (depth != 2 || !segments) {
+            // The parser looks through an object's neighbours at its end.
+            require(++kept <= most_kept, "its metadata has more than ", most_kept,
+                    " objects in one place");
+            return true;
+        }
+        kept = 0;
         if (section == "captures")
             add_capture(value, out);
         else

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/parallel.h"
+#include "model/inspect.h"
 
 #include <ATen/Context.h>
 #include <ATen/Parallel.h>
@@ -24,6 +25,8 @@ struct {
 
 } // namespace
 
+int gpu_count() { return at::hasCUDA() ? at::detail::getCUDAHooks().deviceCount() : 0; }
+
 c10::Device find_device(const std::string& name)
 {
     require(std::regex_match(name, std::regex("auto|cpu|cuda(:[0-9]{1,2})?")),
@@ -31,7 +34,7 @@ c10::Device find_device(const std::string& name)
     if (name == "cpu" || (name == "auto" && !at::hasCUDA()))
         return c10::kCPU;
     const int index = name.size() > 5 ? std::stoi(name.substr(5)) : 0;
-    const int present = at::hasCUDA() ? at::detail::getCUDAHooks().deviceCount() : 0;
+    const int present = gpu_count();
     require(index < present, "device '", name, "' is not available: this LibTorch finds ",
             present,
             " CUDA GPUs. Use device 'cpu', or install NVIDIA's driver and a CUDA build "

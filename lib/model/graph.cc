@@ -10,6 +10,7 @@ namespace gr::amc {
 namespace {
 
 constexpr int most_extent = graph::most_frame_length;
+constexpr int most_weights = 1 << 30; //!< of a layer: no model file holds more
 
 bool within(int value, int least) { return value >= least && value <= most_extent; }
 
@@ -159,6 +160,12 @@ node graph::add(layer added)
         const shape out = added.shape = derive_shape(added);
         require(within(out.channels, 1) && within(out.height, 1) && within(out.width, 1),
                 "its shape is out of range");
+        require(added.kind != kind::conv ||
+                    1.0 * out.channels / added.groups *
+                            d_layers[added.inputs[0]].shape.channels * added.kernel[0] *
+                            added.kernel[1] <=
+                        most_weights,
+                "it has more than ", most_weights, " weights");
         d_activations += out.size();
         require(d_activations <= most_activations, "a frame has at most ",
                 most_activations, " activations");

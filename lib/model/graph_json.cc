@@ -2,8 +2,7 @@
 #include "model/graph_json.h"
 
 #include "base/error.h"
-
-#include <nlohmann/json.hpp>
+#include "io/bounded_json.h"
 
 namespace gr::amc {
 namespace {
@@ -52,17 +51,32 @@ json layer_to_json(const layer& l)
     return out;
 }
 
+template <class Value>
+void read_member(const json& in, Value& out)
+{
+    if constexpr (std::is_same_v<Value, int>)
+        out = as_whole<int>(in);
+    else if constexpr (requires {
+                           requires std::is_same_v<typename Value::value_type, int>;
+                       })
+        json(as_wholes<int>(in)).get_to(out);
+    else
+        in.get_to(out);
+}
+
 layer layer_from_json(const json& in)
 {
     layer l;
     l.kind = static_cast<kind>(choose("layer kind", in.at("kind"), kind_names));
     l.function = static_cast<activation>(
         choose("activation", in.value("function", "relu"), activation_names));
-    const std::array<int, 3> size = in.value("shape", std::array{ 1, 1, 1 });
+    std::array size = { 1, 1, 1 };
+    if (in.contains("shape"))
+        read_member(in["shape"], size);
     l.shape = { size[0], size[1], size[2] };
     plain_members([&](const char* key, auto member) {
         if (in.contains(key))
-            in[key].get_to(l.*member);
+            read_member(in[key], l.*member);
     });
     return l;
 }
@@ -82,7 +96,7 @@ graph graph_from_json(const std::string& layers,
                       const std::shared_ptr<const script>& program)
 {
     graph out(frame_length);
-    for (const json& stored : json::parse(layers)) {
+    for (const json& stored : parse_bounded(layers)) {
         layer l = layer_from_json(stored);
         if (l.kind == kind::script)
             l.program = program;

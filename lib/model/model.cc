@@ -2,6 +2,7 @@
 #include <gnuradio/amc/model.h>
 
 #include "base/error.h"
+#include "model/inspect.h"
 #include "model/make_engine.h"
 #include "model/model_file.h"
 #include "model/model_state.h"
@@ -15,6 +16,8 @@ std::map<std::string, std::string> versions()
 {
     return { { "gr-amc", AMC_VERSION }, { "LibTorch", TORCH_VERSION } };
 }
+
+const network& network_of(const model& loaded) { return loaded.internals().net; }
 
 model::model(const std::string& name, const model_options& options)
     : d_state(std::make_shared<state>())
@@ -50,6 +53,19 @@ Tensor model::state::upload(const gr_complex* frames, int64_t count) const
     return host.pin_memory().to(engine.device, /*non_blocking=*/true);
 }
 
+Tensor model::state::label_tensor(const int* labels, int64_t count, bool all_known) const
+{
+    const int64_t classes = std::ssize(net.labels);
+    std::vector<int64_t> given(count, -1);
+    if (labels != nullptr)
+        given.assign(labels, labels + count);
+    for (const int64_t label : given)
+        require(label >= (all_known ? 0 : -1) && label < classes, "label ", label,
+                " is not a class of this model: give 0 to ", classes - 1,
+                all_known ? "" : ", or -1 if unknown");
+    return to_tensor(given, engine.device);
+}
+
 std::vector<float> model::logits(const gr_complex* frames, int64_t count) const
 {
     const model_turn turn(*d_state);
@@ -71,11 +87,8 @@ model::gradient(const gr_complex* frames, int64_t count, const int* classes) con
     std::vector<gr_complex> out(count * frame_length());
     for (int64_t first = 0; first < count; first += batch()) {
         const int64_t part = std::min<int64_t>(batch(), count - first);
-        const std::vector<int64_t> wanted(classes + first, classes + first + part);
-        for (const int64_t label : wanted)
-            require(label >= 0 && label < std::ssize(labels()), "label ", label,
-                    " is not a class of this model");
-        const Tensor y = to_tensor(wanted, d_state->engine.device).unsqueeze(1);
+        const Tensor y =
+            d_state->label_tensor(classes + first, part, /*all_known=*/true).unsqueeze(1);
         const Tensor x = d_state->upload(frames + first * frame_length(), part);
         const auto [z, input] = d_state->engine.differentiate(x, y, loss::cross_entropy);
         const Tensor wrong =

@@ -2,22 +2,21 @@
 #include "model/model_file.h"
 
 #include "base/error.h"
-
+#include "base/labels.h"
+#include "io/bounded_json.h"
+#include "io/file_format.h"
 #include "io/files.h"
 #include "model/graph_json.h"
 #include "model/script.h"
 
-#include <boost/algorithm/string/case_conv.hpp>
 #include <dlfcn.h>
-#include <nlohmann/json.hpp>
 
 #include <fstream>
 
 namespace gr::amc {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_ONLY_SERIALIZE(
     normalisation, by_rms, by_peak, mean, deviation)
-
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(array, shape, values)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(safetensors, arrays, metadata)
 
@@ -25,8 +24,8 @@ namespace {
 
 using nlohmann::json;
 
-constexpr auto format_name = "gr-amc model";
-constexpr int format_version = 1;
+constexpr file_format model_format{ "gr-amc model", 1 };
+constexpr int most_classes = 1 << 16;
 constexpr auto suffix = ".safetensors", script_suffix = ".pt";
 
 std::filesystem::path shipped_folder()
@@ -39,7 +38,7 @@ std::filesystem::path shipped_folder()
 
 std::string suffix_of(const std::filesystem::path& path)
 {
-    return boost::to_lower_copy(path.extension().string());
+    return lower_case(path.extension());
 }
 
 constexpr auto from_keras =
@@ -63,12 +62,66 @@ bool is_safetensors(const std::filesystem::path& path)
     return std::ifstream(path, std::ios::binary).ignore(8).get() == '{';
 }
 
+void require_few_classes(const graph& layers)
+{
+    require(layers.class_count() <= most_classes, "it has ", layers.class_count(),
+            " classes, and a model has at most ", most_classes);
+}
+
+normalisation read_normalisation(const json& stored)
+{
+    for (const char* key : { "by_rms", "mean", "deviation" })
+        require(stored.contains(key), "its normalisation has no '", key, "'");
+    return { stored["by_rms"], stored["mean"], stored["deviation"],
+             stored.value("by_peak", false) };
+}
+
+//! All of a model but its weights.
+network outline(const metadata_map& metadata,
+                const std::shared_ptr<const script>& program)
+{
+    const auto entry = [&](const char* key) -> const std::string& {
+        require(metadata.contains(key), "its metadata has no '", key, "'");
+        return metadata.at(key);
+    };
+    const auto parsed = [&](const char* key) { return parse_bounded(entry(key)); };
+    require(metadata.contains("graph") || metadata.contains("format_version"),
+            "it holds weights without a network, as a state_dict does");
+    model_format.require_readable(metadata);
+    network out{ graph_from_json(entry("graph"), as_whole<int>(parsed("frame_length")),
+                                 program) };
+    require_few_classes(out.graph);
+    parsed("labels").get_to(out.labels);
+    out.normalisation = read_normalisation(parsed("normalisation"));
+    parsed("level").get_to(out.level);
+    parsed("samples_per_symbol").get_to(out.samples_per_symbol);
+    parsed("notes").get_to(out.notes);
+    out.profile = entry("profile");
+    return out;
+}
+
+//! Those of the weights that the graph uses, and those of its TorchScript module.
+array_map used_weights(const graph& layers, array_map weights)
+{
+    if (const layer* scripted = layers.scripted())
+        for (const auto& [name, stored] : scripted->program->parameters())
+            weights.try_emplace(scripted->name + name, stored);
+    array_map out;
+    for (const auto& spec : layers.weights())
+        out.insert(weights.extract(spec.name));
+    return out;
+}
+
 network read_script(const std::filesystem::path& path)
 {
+    require(std::filesystem::file_size(path) <= most_model_bytes, "it is over ",
+            most_model_bytes >> 30, " GiB");
     std::ostringstream bytes;
     require(static_cast<bool>(bytes << std::ifstream(path, std::ios::binary).rdbuf()),
             "it is empty, or cannot be read");
-    const safetensors file = json::parse(script::read_metadata(bytes.str()));
+    const json record = parse_bounded(script::read_metadata(bytes.str()));
+    model_format.require_readable(record.at("metadata"));
+    const safetensors file = record;
     return from_safetensors(file, std::make_shared<script>(std::move(bytes).str()));
 }
 
@@ -81,6 +134,7 @@ network read_model(const std::filesystem::path& path)
             require(suffix_of(path) != type, advice);
     }
     try {
+        outline(read_safetensors_metadata(path), nullptr); // before any weight is read
         return from_safetensors(safetensors::read(path));
     } catch (const std::exception& error) {
         reject(error.what(), ". Copy it again, or make a model file with 'gr_amc train', "
@@ -96,53 +150,32 @@ network assemble(const std::string& layers,
                  const std::shared_ptr<const script>& program)
 {
     network out{ graph_from_json(layers, frame_length, program) };
-    if (const layer* scripted = out.graph.scripted())
-        for (const auto& [name, stored] : program->parameters())
-            weights.try_emplace(scripted->name + name, stored);
-    for (const auto& spec : out.graph.weights())
-        out.weights.insert(weights.extract(spec.name));
+    out.weights = used_weights(out.graph, std::move(weights));
     return out;
 }
 
 safetensors to_safetensors(const network& saved)
 {
     saved.validate();
-    return { saved.weights,
-             { { "format", format_name },
-               { "format_version", std::to_string(format_version) },
-               { "graph", graph_to_json(saved.graph) },
-               { "labels", json(saved.labels).dump() },
-               { "frame_length", std::to_string(saved.graph.frame_length()) },
-               { "normalisation", json(saved.normalisation).dump() },
-               { "level", json(saved.level).dump() },
-               { "samples_per_symbol", json(saved.samples_per_symbol).dump() },
-               { "profile", saved.profile },
-               { "notes", json(saved.notes).dump() } } };
+    require_few_classes(saved.graph);
+    safetensors out{ saved.weights,
+                     { { "graph", graph_to_json(saved.graph) },
+                       { "labels", json(saved.labels).dump() },
+                       { "frame_length", std::to_string(saved.graph.frame_length()) },
+                       { "normalisation", json(saved.normalisation).dump() },
+                       { "level", json(saved.level).dump() },
+                       { "samples_per_symbol", json(saved.samples_per_symbol).dump() },
+                       { "profile", saved.profile },
+                       { "notes", json(saved.notes).dump() } } };
+    out.metadata.merge(model_format.mark());
+    return out;
 }
 
 network from_safetensors(const safetensors& file,
                          const std::shared_ptr<const script>& program)
 {
-    const auto entry = [&](const char* key) -> const std::string& {
-        require(file.metadata.contains(key), "its metadata has no '", key, "'");
-        return file.metadata.at(key);
-    };
-    const auto parsed = [&](const char* key) { return json::parse(entry(key)); };
-    require(file.metadata.contains("graph"),
-            "it holds weights without a network, as a state_dict does");
-    require(entry("format") == format_name, "its format is '", entry("format"),
-            "', not '", format_name, "'");
-    require(parsed("format_version") == format_version, "it has format version ",
-            entry("format_version"), ", and this gr-amc reads version ", format_version,
-            " only, so upgrade gr-amc");
-    network out =
-        assemble(entry("graph"), parsed("frame_length").get<int>(), file.arrays, program);
-    parsed("labels").get_to(out.labels);
-    parsed("normalisation").get_to(out.normalisation);
-    parsed("level").get_to(out.level);
-    parsed("samples_per_symbol").get_to(out.samples_per_symbol);
-    parsed("notes").get_to(out.notes);
-    out.profile = entry("profile");
+    network out = outline(file.metadata, program);
+    out.weights = used_weights(out.graph, file.arrays);
     out.validate();
     return out;
 }

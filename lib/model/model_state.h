@@ -23,9 +23,14 @@ struct model::state {
     //! The latest universal perturbation that was fitted on synthetic frames.
     Tensor pattern;
     std::optional<attack_options> pattern_options;
+    //! The latest one that was read, and what tells its file from any other.
+    Tensor read_pattern;
+    std::string read_pattern_stamp;
 
     //! Copies frames to the device.
     Tensor upload(const gr_complex* frames, int64_t count) const;
+    //! Checks labels, and copies them to the device. Null means that all are unknown.
+    Tensor label_tensor(const int* labels, int64_t count, bool all_known = false) const;
 };
 
 //! Held for the length of each call on a model.

@@ -188,7 +188,9 @@ class SelfChecks(gr_unittest.TestCase):
     def test_chance_and_level(self):
         self.assertEqual(checks(LINEAR.path, folder(truth=np.arange(80) % 2))[0], {"near_chance"})
         self.assertEqual(checks(LINEAR.path, folder(FRAMES / 10))[0], {"level"})
-        by_rms = Linear(HOSTILE, gain=0.2, normalisation='{"by_rms": true}')
+        by_rms = Linear(
+            HOSTILE, gain=0.2, normalisation='{"by_rms": true, "mean": 0, "deviation": 1}'
+        )
         self.assertEqual(checks(by_rms.path, folder(FRAMES / 10))[0], set())
 
     def test_a_failed_check_fails_any_threshold(self):

@@ -10,6 +10,7 @@ list(APPEND amc_python_files
     model_python.cc
     options.cc
     recordings_python.cc
+    runs_python.cc
     train_python.cc
     python_bindings.cc)
 

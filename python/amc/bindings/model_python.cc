@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "base/error.h"
 #include "model/cpu/kernels.h"
+#include "model/inspect.h"
 #include "model/model_file.h"
 #include "model/networks.h"
 #include "model/script.h"
@@ -33,6 +34,9 @@ void bind_running_model(py::module& m)
                                [](const model& self) {
                                    return py::cast(std::filesystem::path(self.path()));
                                })
+        .def_property_readonly(
+            "network", [](const model& self) { return network_of(self); },
+            "A copy of what the model's file holds.")
         .def_property_readonly("device",
                                [](const model& self) { return self.options().device; })
         .def_property_readonly("precision",

@@ -10,6 +10,7 @@ void bind_model(py::module& m);
 void bind_attack(py::module& m);
 void bind_data(py::module& m);
 void bind_recordings(py::module& m);
+void bind_runs(py::module& m);
 void bind_train(py::module& m);
 void bind_blocks(py::module& m);
 // ) END BINDING_FUNCTION_PROTOTYPES
@@ -34,6 +35,7 @@ PYBIND11_MODULE(amc_python, m)
     bind_attack(m);
     bind_data(m);
     bind_recordings(m);
+    bind_runs(m);
     bind_train(m);
     bind_blocks(m);
     // ) END BINDING_FUNCTION_CALLS
