@@ -21,6 +21,7 @@ dependencies:
   - matplotlib-base=3.10
   - jinja2=3.1
   - tqdm=4.70
+  - distributed=2026.8 # Dask, only for --workers and --scheduler
   # building
   - cxx-compiler=2.0
   - cmake=4.4

@@ -46,13 +46,12 @@ bool is_stored(archive* reader, archive_entry* entry)
             std::string_view(archive_format_name(reader)).ends_with("(uncompressed)"));
 }
 
-byte_range unpack(archive* reader, storage& home, int64_t size)
+byte_range unpack(archive* reader, storage& home)
 {
     byte_range out = home.scratch();
     std::vector<char> buffer(1 << 18);
     while (const auto got = archive_read_data(reader, buffer.data(), buffer.size())) {
         check(reader, got > 0);
-        require(got <= size - out.size, "a file in it is longer than it claims to be");
         home.append(out, std::span(buffer).first(got));
     }
     return out;
@@ -119,7 +118,7 @@ std::map<std::string, byte_range> archive_members(const byte_range& file,
         if (check_member)
             check_member(name, size);
         if (!is_stored(reader, entry))
-            return (out[name] = unpack(reader, *file.home, size)).size;
+            return (out[name] = unpack(reader, *file.home)).size;
         out[name] = file.part(archive_filter_bytes(reader, 0), size);
         return 0;
     });

@@ -6,7 +6,9 @@
 
 #include <highfive/highfive.hpp>
 
+#include <cerrno>
 #include <mutex>
+#include <system_error>
 
 namespace gr::amc {
 namespace {
@@ -29,6 +31,25 @@ auto with_library(const Work& work)
         reject("it is cut off, damaged or not HDF5: ", error.what());
     }
 }
+
+void writing(const std::string& path, const auto& work)
+{
+    const std::scoped_lock lock(library_mutex);
+    const HighFive::SilenceHDF5 quiet;
+    errno = 0;
+    try {
+        work();
+    } catch (const HighFive::Exception& error) {
+        const int cause = errno;
+        reject("cannot write ", path, ": ",
+               cause != 0 ? std::generic_category().message(cause) : error.what());
+    }
+}
+
+//! HDF5 cannot close a file whose buffer does not fit on the disk.
+struct unbuffered {
+    void apply(hid_t access) const { H5Pset_sieve_buf_size(access, 0); }
+};
 
 struct open_file {
     HighFive::File file;
@@ -175,31 +196,37 @@ struct radioml_writer::handles {
 };
 
 radioml_writer::radioml_writer(const std::string& path, int64_t rows, int64_t written)
-    : d_written(written)
+    : d_path(path), d_written(written)
 {
-    const std::scoped_lock lock(library_mutex);
-    const HighFive::SilenceHDF5 quiet;
-    if (written > 0) {
-        const HighFive::File file(path, HighFive::File::ReadWrite);
+    writing(d_path, [&] {
+        HighFive::FileAccessProps access;
+        access.add(unbuffered());
+        if (written > 0) {
+            const HighFive::File file(path, HighFive::File::ReadWrite, access);
+            d_file = std::make_unique<handles>(handles{
+                file, file.getDataSet("X"), file.getDataSet("Y"), file.getDataSet("Z") });
+            return;
+        }
+        const auto n = static_cast<size_t>(rows);
+        HighFive::File file(path, HighFive::File::Truncate, access);
+        file.createAttribute(synthetic_mark,
+                             std::string("made by gr-amc's radioml profile"));
+        // Laid out at once, so that from here on only rows are written.
+        HighFive::DataSetCreateProps early;
+        early.add(HighFive::AllocationTime(H5D_ALLOC_TIME_EARLY));
         d_file = std::make_unique<handles>(handles{
-            file, file.getDataSet("X"), file.getDataSet("Y"), file.getDataSet("Z") });
-        return;
-    }
-    const auto n = static_cast<size_t>(rows);
-    HighFive::File file(path, HighFive::File::Truncate);
-    file.createAttribute(synthetic_mark, std::string("made by gr-amc's radioml profile"));
-    d_file = std::make_unique<handles>(handles{
-        file,
-        file.createDataSet<float>("X", HighFive::DataSpace(extents{ n, length, 2 })),
-        file.createDataSet<int64_t>("Y", HighFive::DataSpace(extents{ n, class_count })),
-        file.createDataSet<int64_t>("Z", HighFive::DataSpace(extents{ n, 1 })) });
+            file,
+            file.createDataSet<float>("X", HighFive::DataSpace(extents{ n, length, 2 }),
+                                      early),
+            file.createDataSet<int64_t>(
+                "Y", HighFive::DataSpace(extents{ n, class_count }), early),
+            file.createDataSet<int64_t>("Z", HighFive::DataSpace(extents{ n, 1 }),
+                                        early) });
+        file.flush();
+    });
 }
 
-radioml_writer::~radioml_writer()
-{
-    const std::scoped_lock lock(library_mutex);
-    d_file.reset();
-}
+radioml_writer::~radioml_writer() { close(); }
 
 void radioml_writer::append(const gr_complex* frames,
                             std::span<const int> labels,
@@ -209,21 +236,21 @@ void radioml_writer::append(const gr_complex* frames,
     std::vector<int64_t> one_hot(count * class_count), snrs(count, snr_label);
     for (size_t i = 0; i < count; ++i)
         one_hot.at(i * class_count + labels[i]) = 1;
-    const std::scoped_lock lock(library_mutex);
-    const HighFive::SilenceHDF5 quiet;
-    require(d_file != nullptr, "the file is closed");
-    d_file->x.select({ d_written, 0, 0 }, { count, length, 2 }).write_raw(reals(frames));
-    d_file->y.select({ d_written, 0 }, { count, class_count }).write_raw(one_hot.data());
-    d_file->z.select({ d_written, 0 }, { count, 1 }).write_raw(snrs.data());
-    d_file->file.flush();
+    writing(d_path, [&] {
+        require(d_file != nullptr, "the file is closed");
+        d_file->x.select({ d_written, 0, 0 }, { count, length, 2 })
+            .write_raw(reals(frames));
+        d_file->y.select({ d_written, 0 }, { count, class_count })
+            .write_raw(one_hot.data());
+        d_file->z.select({ d_written, 0 }, { count, 1 }).write_raw(snrs.data());
+    });
     d_written += count;
 }
 
 void radioml_writer::close()
 {
     const std::scoped_lock lock(library_mutex);
-    if (d_file)
-        d_file->file.flush();
+    const HighFive::SilenceHDF5 quiet;
     d_file.reset();
 }
 

@@ -25,6 +25,7 @@ public:
 private:
     struct handles;
     std::unique_ptr<handles> d_file;
+    std::string d_path;
     size_t d_written = 0;
 };
 

@@ -6,5 +6,6 @@ from .checkpoints import import_checkpoint as import_checkpoint
 from .data import RadioMLFile as RadioMLFile
 from .exporting import export as export
 from .exporting import import_onnx as import_onnx
+from .pages import read_report as read_report
 from .report.evaluation import evaluate as evaluate
 from .training import train as train

@@ -4,7 +4,8 @@
 import json
 import math
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -30,14 +31,57 @@ def require_free(path: Path, overwrite: bool, *inputs: Path) -> None:
         raise ValueError(f"{path} exists: give another name, or --overwrite")
 
 
+def require_version(stored: Mapping[str, Any], version: int) -> None:
+    if stored.get("format_version") != version:
+        raise ValueError(
+            f"it has format version {stored.get('format_version')}, and this gr-amc reads "
+            f"version {version} only, so upgrade gr-amc"
+        )
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Gives the file's name to the system's errors that lack one, as a full disk's does."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno is None or error.filename is not None:
+            raise
+        raise OSError(error.errno, error.strerror, os.fspath(path)) from error
+
+
 @contextmanager
 def scratch_beside(path: Path, part: str = "") -> Iterator[Path]:
     """A name for a file that is gone afterwards."""
     partial = path.with_name(f"{path.name}{part}.{os.getpid()}.partial")
     try:
-        yield partial
+        with writing(path):
+            yield partial
     finally:
         partial.unlink(missing_ok=True)
+
+
+def remove_scratch(path: Path) -> None:
+    """Removes what killed runs left of scratch_beside(path). Nobody else may be writing."""
+    left = re.compile(re.escape(path.name) + r"(\.sigmf-(data|meta))?\.\d+\.partial")
+    for other in path.absolute().parent.iterdir():
+        if left.fullmatch(other.name):
+            other.unlink()
+
+
+def flush_to_disk(path: Path) -> None:
+    with open(path, "rb") as file:
+        os.fsync(file.fileno())
+
+
+def publish(finished: Mapping[Path, Path]) -> None:
+    """Gives finished files their names, the keys, in order. Old never stands beside new."""
+    for partial in finished.values():
+        flush_to_disk(partial)
+    for path in list(finished)[:0:-1]:
+        path.unlink(missing_ok=True)
+    for path, partial in finished.items():
+        partial.replace(path)
 
 
 @contextmanager
@@ -45,7 +89,7 @@ def whole_file(path: Path) -> Iterator[Path]:
     """A path to write to, which becomes `path` only if all goes well."""
     with scratch_beside(path) as partial:
         yield partial
-        partial.replace(path)
+        publish({path: partial})
 
 
 def _finite(value: Any) -> Any:

@@ -3,14 +3,17 @@
 
 import csv
 import io
+import json
+import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from .files import whole_file
+from .files import publish, require_version, scratch_beside
 
 Row = dict[str, Any]
+REPORT_VERSION = 1
 
 
 def _as_text(cell: Any) -> Any:
@@ -60,6 +63,22 @@ def render(template: str, **values: Any) -> str:
 
 
 def write_all(contents: dict[Path, str]) -> None:
-    for path, text in contents.items():
-        with whole_file(path) as partial:
-            partial.write_text(text, "utf-8", errors="replace")
+    """No file is replaced until all are written, and the last appears last."""
+    with ExitStack() as stack:
+        finished = {}
+        for path, text in contents.items():
+            finished[path] = stack.enter_context(scratch_beside(path))
+            finished[path].write_text(text, "utf-8", errors="replace")
+        publish(finished)
+
+
+def read_report(path: str | os.PathLike[str]) -> dict[str, Any]:
+    """The JSON that `evaluate`, `paper` or the probe wrote. A newer format is refused."""
+    try:
+        report = json.loads(Path(path).read_bytes())
+        if not isinstance(report, dict) or "format_version" not in report:
+            raise ValueError("it is not a report of gr-amc")
+        require_version(report, REPORT_VERSION)
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f"cannot read {os.fspath(path)}: {error}") from None
+    return report

@@ -21,3 +21,11 @@ def progress_bar(
         maxinterval=60,
         disable=not shown,
     )
+
+
+def skip(bar: Any, count: int) -> None:
+    """Counts what an earlier run did, but not towards the rate."""
+    if not bar.disable:
+        bar.n += count
+        bar.initial += count
+        bar.last_print_n += count

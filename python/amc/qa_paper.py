@@ -96,7 +96,7 @@ class Paper(gr_unittest.TestCase):
         self.assertRegex(err, r"Training will take about \d+:\d\d:\d\d(.|\n)*trained")
         settings = [
             json.loads(amc.Network.load(path).notes["training"])
-            for path in (output / "models").iterdir()
+            for path in (output / "models").glob("*.safetensors")
         ]
         self.assertEqual({s["preset"] for s in settings}, {"paper"})
         self.assertEqual(

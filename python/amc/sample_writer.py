@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-from .files import Frames, require_free, scratch_beside, whole_file
+from .files import Frames, publish, require_free, scratch_beside, whole_file
 
 META, DATA, ARCHIVE = ".sigmf-meta", ".sigmf-data", ".sigmf"
 RAW_SUFFIXES = (".cf32", ".fc32", ".cfile", ".complex", ".raw", ".iq", ".bin", ".dat")
@@ -103,32 +103,28 @@ def require_output(path: Path, overwrite: bool, *inputs: Path) -> Path:
 
 
 @contextmanager
-def _parts(path: Path) -> Iterator[tuple[Path, Path | None]]:
-    """Where to write the samples and the metadata, so that they appear whole or not at all."""
-    files = output_files(path)
-    with whole_file(files[-1]) as last:
-        if len(files) == 2:
-            with whole_file(files[0]) as data:
-                yield data, last
-                files[-1].unlink(missing_ok=True)  # it must never describe the new samples
-        elif path.suffix.lower() == ARCHIVE:
-            with scratch_beside(path, DATA) as data, scratch_beside(path, META) as meta:
-                yield data, meta
-                with tarfile.open(last, "w", format=tarfile.PAX_FORMAT) as archive:
-                    archive.add(data, f"{path.stem}/{path.stem}{DATA}")
-                    archive.add(meta, f"{path.stem}/{path.stem}{META}")
-        else:
-            yield last, None
+def write_samples(
+    path: Path, description: Fields, samples: Path | None = None
+) -> Iterator[SampleWriter]:
+    """Writes the format that the suffix names. `description` goes into SigMF's global object.
 
-
-@contextmanager
-def write_samples(path: Path, description: Fields) -> Iterator[SampleWriter]:
-    """Writes the format that the suffix names. `description` goes into SigMF's global object."""
-    with _parts(path) as (data, meta), ExitStack() as files:
-        writer = SampleWriter(
-            files.enter_context(open(data, "wb")),
-            files.enter_context(open(meta, "w", encoding="utf-8")) if meta else None,
-            description,
-        )
-        yield writer
-        writer.finish()
+    `samples` is a file beside it that has them all already, and is used up.
+    """
+    files, is_raw = output_files(path), path.suffix.lower() in RAW_SUFFIXES
+    with scratch_beside(files[-1], DATA) as own, scratch_beside(files[-1], META) as meta:
+        data = samples or own
+        with ExitStack() as opened:
+            writer = SampleWriter(
+                opened.enter_context(open(data, "ab" if samples else "wb")),
+                None if is_raw else opened.enter_context(open(meta, "w", encoding="utf-8")),
+                description,
+            )
+            yield writer
+            writer.finish()
+        if path.suffix.lower() != ARCHIVE:
+            publish(dict(zip(files, (data, meta), strict=False)))
+            return
+        with whole_file(path) as packed, tarfile.open(packed, "w") as archive:
+            archive.add(data, f"{path.stem}/{path.stem}{DATA}")
+            archive.add(meta, f"{path.stem}/{path.stem}{META}")
+        data.unlink()

@@ -5,16 +5,19 @@
     gr_amc evaluate --model mine.safetensors hard.safetensors --data captures/ --split test
     gr_amc evaluate --model mine.safetensors --data test.hdf5 --fail-below 40%
 
-Without --data it uses synthetic frames. docs/report.md explains the page.
+Without --data it uses synthetic frames. docs/report.md explains the page. Progress is saved in
+the output folder, and the same command carries on from there.
 """
 
 import argparse
 from pathlib import Path
 from typing import Any
 
-from ..report.evaluation import CHANNEL, DEFAULT_METHODS, FRAMES, evaluate
+from ..report.evaluation import CHANNEL, DEFAULT_METHODS, FRAMES, SHARD_FRAMES, evaluate
 from ..report.experiments import METHODS
+from ..report.study import TABLES
 from .arguments import add_options, add_overwrite, count, given, warning_lines
+from .workers import add_workers
 
 
 def share(text: str) -> float:
@@ -47,9 +50,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="exit with status 3 if a model keeps less accuracy than this within the budget, "
         "or if the evaluation fails its own checks",
     )
+    add(
+        "--shard-frames",
+        type=count,
+        default=SHARD_FRAMES,
+        help=f"frames in each piece of work that is saved or sent out (default: {SHARD_FRAMES})",
+    )
     add_overwrite(parser)
+    add_workers(parser)
     add_options(parser, "attack", only=["norm", "seed", *CHANNEL])
-    for table in ("model", "reading", "selection"):
+    for table in TABLES:
         add_options(parser, table)
 
 
@@ -61,8 +71,9 @@ def _failure(model: dict[str, Any], least: float) -> str:
 
 
 def run(args: argparse.Namespace) -> dict[str, Any]:
-    options = {"frames": args.frames, "methods": args.methods, "surrogate": args.surrogate}
-    for table in ("attack", "model", "reading", "selection"):
+    own = "frames", "methods", "surrogate", "shard_frames", "scheduler", "workers"
+    options = {name: getattr(args, name) for name in own}
+    for table in ("attack", *TABLES):
         options |= given(args, table)
     report = evaluate(args.model or "", args.data, args.output, overwrite=args.overwrite, **options)
     models = report["results"]["models"] if args.fail_below is not None else []

@@ -6,18 +6,20 @@
 
 The classes take turns, frame by frame. With --snr-labels, and in an HDF5 file, there are
 --per-class frames for each class and SNR label, sorted by class and then by label.
+Progress is saved beside the output, and the same command carries on from there.
 """
 
 import argparse
 from collections.abc import Iterator
-from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from ..amc_python import RadioMLWriter, generate, profile_labels
-from ..files import Frames, Labels, require_free, whole_file
+from ..amc_python import generate, profile_labels
+from ..files import publish
 from ..progress import progress_bar
-from ..sample_writer import RAW_SUFFIXES, require_output, write_samples
+from ..runs.ledger import keep_progress
+from ..runs.spool import Batch, Spool
+from ..sample_writer import RAW_SUFFIXES, output_files, write_samples
 from .arguments import add_options, add_overwrite, count, given
 
 HDF5_SUFFIXES = (".hdf5", ".h5", ".hdf")
@@ -47,62 +49,62 @@ def _parts(total: int, most: int) -> Iterator[int]:
 
 def _batches(
     args: argparse.Namespace, classes: list[str], snr_labels: list[int] | None
-) -> Iterator[tuple[Frames, Labels, Any]]:
-    """Frames, with their labels and their SNR label."""
+) -> Iterator[Batch]:
     runs: list[dict[str, Any]] = [{"classes": classes}]
     if snr_labels:
         runs = [{"classes": [name], "snr_label": snr} for name in classes for snr in snr_labels]
-    done = 0
-    with progress_bar("generating", args.per_class * len(classes) * len(snr_labels or [0])) as bar:
-        for own in runs:
-            options = {**given(args, "signal"), **own}
-            for part in _parts(args.per_class, max(1, 1024 // len(own["classes"]))):
-                frames, labels = generate(per_class=part, first_frame=done, **options)
-                yield frames, labels, options["snr_label"]
-                done += len(frames)
-                bar.update(len(frames))
+    for own in runs:
+        for part in _parts(args.per_class, max(1, 1024 // len(own["classes"]))):
+            yield {**given(args, "signal"), **own, "per_class": part}
 
 
-def _write_samples(args: argparse.Namespace, classes: list[str]) -> tuple[Path, int]:
-    if args.snr_labels and args.output.suffix.lower() in RAW_SUFFIXES:
+def _snr_labels(args: argparse.Namespace) -> list[int] | None:
+    suffix, chosen = args.output.suffix.lower(), args.snr_labels
+    if chosen and suffix in RAW_SUFFIXES:
         raise ValueError("a raw file has one SNR: give --snr-label or --snr-db")
-    path = require_output(args.output, args.overwrite)
-    names, length = profile_labels(args.profile), generate(args.profile, 0)[0].shape[1]
+    if suffix not in HDF5_SUFFIXES:
+        return list(chosen) if chosen else None
+    if args.snr_db is not None or (args.snr_label or 0) % 1:
+        raise ValueError("RadioML's layout holds whole SNR labels: give --snr-labels")
+    return list(chosen or (RADIOML_SNR_LABELS if args.snr_label is None else [int(args.snr_label)]))
+
+
+def _describe(
+    args: argparse.Namespace, spool: Spool, batches: Iterator[Batch], length: int
+) -> None:
+    """Makes the spool's samples the output, with their metadata."""
+    names, first = profile_labels(args.profile), 0
     description = {
         "core:description": f"Synthetic frames from seed {args.seed}",
         "amc:frame_length": length,
         "amc:synthetic": True,
     }
-    with write_samples(args.output, description) as file:
-        for frames, labels, snr_label in _batches(args, classes, args.snr_labels):
-            noise = {"amc:snr_db": args.snr_db, "amc:snr_label": snr_label}
-            for i, label in enumerate(labels.tolist()):
-                file.annotate(
-                    file.written + i * length, length, {"core:label": names[label], **noise}
-                )
-            file.write(frames)
-    return path, file.written // length
-
-
-def _write_hdf5(args: argparse.Namespace, classes: list[str]) -> tuple[Path, int]:
-    if args.snr_db is not None or (args.snr_label or 0) % 1:
-        raise ValueError("RadioML's layout holds whole SNR labels: give --snr-labels")
-    require_free(args.output, args.overwrite)
-    snr_labels = args.snr_labels or (
-        list(RADIOML_SNR_LABELS) if args.snr_label is None else [int(args.snr_label)]
-    )
-    total = args.per_class * len(classes) * len(snr_labels)
-    with whole_file(args.output) as path, closing(RadioMLWriter(path, total)) as file:
-        for batch in _batches(args, classes, snr_labels):
-            file.append(*batch)
-    return args.output, total
+    with write_samples(args.output, description, spool.path) as file:
+        for batch, labels in zip(batches, spool.labels(), strict=True):
+            noise = {"amc:snr_db": args.snr_db, "amc:snr_label": batch["snr_label"]}
+            for label in labels.tolist():
+                file.annotate(first, length, {"core:label": names[label], **noise})
+                first += length
 
 
 def run(args: argparse.Namespace) -> dict[str, Any]:
-    write = _write_hdf5 if args.output.suffix.lower() in HDF5_SUFFIXES else _write_samples
+    is_hdf5, snr_labels = args.output.suffix.lower() in HDF5_SUFFIXES, _snr_labels(args)
+    files = [args.output] if is_hdf5 else output_files(args.output)
     classes = args.classes or profile_labels(args.profile)
-    path, frames = write(args, classes)
-    return {"output": str(path), "frames": frames, "classes": classes, "synthetic": True}
+    length = generate(args.profile, 0)[0].shape[1]
+    total = args.per_class * len(classes) * len(snr_labels or [0])
+    settings = {"per_class": args.per_class, "snr_labels": snr_labels, **given(args, "signal")}
+    with keep_progress(Path(f"{files[-1]}.progress"), settings, files, args.overwrite) as ledger:
+        spool = Spool(Path(f"{files[-1]}.partial"), ledger, length)
+        with progress_bar("generating", total) as bar:
+            layout = spool.as_radioml(total) if is_hdf5 else spool.as_samples()
+            spool.fill(layout, _batches(args, classes, snr_labels), bar)
+        ledger.start_publishing()
+        if is_hdf5:
+            publish({args.output: spool.path})
+        else:
+            _describe(args, spool, _batches(args, classes, snr_labels), length)
+    return {"output": str(files[-1]), "frames": spool.frames, "classes": classes, "synthetic": True}
 
 
 def show(result: dict[str, Any]) -> str:

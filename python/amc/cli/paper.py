@@ -5,13 +5,16 @@
 
 It writes Tables I to III and Figure 1 as a page and as CSV, beside the paper's figures.
 Without --checkpoints it first trains the networks. docs/paper.md says where to get both.
+Progress is saved in the output folder, and the same command carries on from there.
 """
 
 import argparse
 from pathlib import Path
 from typing import Any
 
+from ..runs.cluster import Cluster
 from .arguments import add_options, add_overwrite, count, given, warning_lines
+from .workers import add_workers
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,6 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--seed", type=int, default=0, help="fixes the frames, the split and random starts"
     )
     add_overwrite(parser)
+    add_workers(parser)
     add_options(parser, "model")
 
 
@@ -51,7 +55,7 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
         args.seed,
         given(args, "model"),
     )
-    return reproduce(settings, args.overwrite)
+    return reproduce(settings, args.overwrite, Cluster(args.scheduler, args.workers))
 
 
 def show(result: dict[str, Any]) -> str:

@@ -3,17 +3,24 @@
 
 import sys
 import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cache, partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ..amc_python import Model, attack
+from ..amc_python import VERSIONS, Model, attack
 from ..files import Frames
 from ..intervals import Figure, mean_with_interval, share_with_interval
-from ..progress import progress_bar
-from .inputs import Data, Subject
+from ..runs.ledger import Tally
+from ..runs.runner import Runner, Shard
+from ..runs.stamps import content_stamp, require_unchanged
+from .inputs import Data, Settings, Subject
 from .published import BATCH, BUDGET, SNR_LABEL, TABLES, Cell
 
+CLEAN = "clean"
 PRINTED = "GRS as printed"
 _SEARCH = {"budget": BUDGET, "tol": 1e-4}
 METHODS: dict[str, dict[str, Any]] = {
@@ -32,47 +39,87 @@ METHODS: dict[str, dict[str, Any]] = {
 }
 _USE_TRUE_LABELS = ("GRS", PRINTED, "Bisection")  # the others attack the predicted label
 FAR = 0.1  # from a checkpoint's stored accuracy
+Run = tuple[str, str, int]  # a network, a method and an SNR label
 
 
 def _peak(frames: Frames) -> Any:
     return np.abs(frames.view(np.float32)).max(1).astype(float)
 
 
-def _measure(
-    model: Model, method: str, data: Data, snr_label: int, seed: int, bar: Any
-) -> dict[str, Figure]:
-    right, done, seconds, ratios = 0, 0, 0.0, []
-    for frames, truth in data.batches(snr_label):
+@dataclass
+class Study:
+    """Paths are absolute."""
+
+    settings: Settings
+    moments: tuple[float, float]
+    subjects: dict[str, Subject]
+
+    def __post_init__(self) -> None:
+        self.stamps = self._stamps()
+
+    def _stamps(self) -> dict[str, Any]:
+        networks = [content_stamp(subject.path) for subject in self.subjects.values()]
+        return {"networks": networks, "versions": VERSIONS, **self.settings.stamp()}
+
+    def open(self) -> "Bench":
+        require_unchanged(self.stamps, self._stamps())
+        return Bench(self, Data(self.settings, self.moments))
+
+
+class Bench:
+    """Attacks one batch at a time."""
+
+    def __init__(self, study: Study, data: Data) -> None:
+        self._study, self._data = study, data
+        self._load: Callable[[Path], Model] = cache(partial(Model, **study.settings.model_options))
+
+    def __call__(self, network: str, method: str, snr_label: int, first: int) -> Tally:
+        settings, model = self._study.settings, self._load(self._study.subjects[network].path)
+        frames, truth = self._data.batch(snr_label, first)
+        require_unchanged(self._study.stamps, settings.stamp())
+        if method == CLEAN:
+            right = model.logits(frames).argmax(1) == truth
+            return {"right": right, "device": np.array([model.device])}
         labels = truth if method in _USE_TRUE_LABELS else None
         started = time.perf_counter()
-        result = attack(model, frames, labels, seed=seed, first_frame=done, **METHODS[method])
-        seconds += time.perf_counter() - started
-        right += int(np.sum(result.best == truth))
-        size, counted = (
-            _peak(result.perturbation),
-            ~np.isin(result.status, ("no_gradient", "invalid")),
+        result = attack(
+            model, frames, labels, seed=settings.seed, first_frame=first, **METHODS[method]
         )
+        seconds = time.perf_counter() - started
+        size = _peak(result.perturbation)
+        counted = ~np.isin(result.status, ("no_gradient", "invalid"))
         if method == "CW":  # it has no budget to count a failure at
             counted &= result.status == "fooled"
         elif method != PRINTED:
             size[result.status == "held"] = BUDGET
-        ratios.append(size[counted] / _peak(frames)[counted])
-        done += len(frames)
-        bar.update(len(frames))
+        return {
+            "right": result.best == truth,
+            "ratios": size[counted] / _peak(frames)[counted],
+            "seconds": np.array([seconds]),
+            "device": np.array([model.device]),
+        }
+
+
+def _accuracy(tally: Tally) -> Figure:
+    return share_with_interval(int(tally["right"].sum()), len(tally["right"]))
+
+
+def _figures(tally: Tally) -> dict[str, Figure]:
+    done = len(tally["right"])
+    seconds = float(tally["seconds"].sum()) * BATCH / done
     return {
-        "accuracy": share_with_interval(right, done),
-        "robustness": mean_with_interval(np.concatenate(ratios)),
-        "seconds": {"value": seconds * BATCH / done, "low": None, "high": None, "frames": done},
+        "accuracy": _accuracy(tally),
+        "robustness": mean_with_interval(tally["ratios"]),
+        "seconds": {"value": seconds, "low": None, "high": None, "frames": done},
     }
 
 
-def _clean(subjects: dict[str, Subject], data: Data) -> tuple[list[Figure], list[str]]:
+def _clean(
+    subjects: dict[str, Subject], tallies: dict[Run, Tally]
+) -> tuple[list[Figure], list[str]]:
     rows, warnings = [], []
     for name, subject in subjects.items():
-        right = sum(
-            int(np.sum(subject.model.logits(x).argmax(1) == y)) for x, y in data.batches(SNR_LABEL)
-        )
-        figure, stored = share_with_interval(right, data.count(SNR_LABEL)), subject.stored_accuracy
+        figure, stored = _accuracy(tallies[name, CLEAN, SNR_LABEL]), subject.stored_accuracy
         rows.append({"network": name, **figure, "stored": stored})
         if stored is not None and abs(figure["value"] - stored) > FAR:
             cause = (
@@ -97,19 +144,24 @@ def _with_printed(table: dict[Cell, float | None]) -> dict[Cell, float | None]:
     return out
 
 
-def run_experiments(subjects: dict[str, Subject], data: Data, seed: int) -> dict[str, Any]:
+def run_experiments(study: Study, data: Data, runner: Runner) -> dict[str, Any]:
     """What the seed determines goes under `results`, and what it does not under `times`."""
-    clean, warnings = _clean(subjects, data)
+    bench = Bench(study, data)
+
+    def shards(run: Run) -> list[Shard]:
+        return [(*run, first) for first in range(0, data.count(run[2]), BATCH)]
+
+    def measure(runs: Iterable[Run]) -> dict[Run, Tally]:
+        cut = {run: shards(run) for run in runs}
+        runner.add("paper", study, [shard for own in cut.values() for shard in own], bench)
+        return {run: runner.merged("paper", own) for run, own in cut.items()}
+
+    tallies = measure((name, CLEAN, SNR_LABEL) for name in study.subjects)
+    clean, warnings = _clean(study.subjects, tallies)
     tables = {name: _with_printed(table) for name, table in TABLES.items()}
-    runs = dict.fromkeys(
-        (c.network, c.method, c.snr_label) for table in tables.values() for c in table
-    )
-    measured = {}
-    with progress_bar("attacking", sum(data.count(label) for *_, label in runs)) as bar:
-        for network, method, label in runs:
-            measured[network, method, label] = _measure(
-                subjects[network].model, method, data, label, seed, bar
-            )
+    tallies |= measure((c.network, c.method, c.snr_label) for t in tables.values() for c in t)
+    measured = {run: _figures(tally) for run, tally in tallies.items() if run[1] != CLEAN}
+    devices = np.unique(np.concatenate([tally["device"] for tally in tallies.values()]))
 
     results: dict[str, list[Figure]] = {"clean": clean}
     times: dict[str, list[Figure]] = {}
@@ -119,4 +171,4 @@ def run_experiments(subjects: dict[str, Subject], data: Data, seed: int) -> dict
             (times if cell.measure == "seconds" else results).setdefault(name, []).append(
                 {**cell._asdict(), **figure, "paper": published}
             )
-    return {"warnings": warnings, "results": results, "times": times}
+    return {"device": ", ".join(devices), "warnings": warnings, "results": results, "times": times}

@@ -1,20 +1,23 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The frames and the networks that the experiments run on."""
 
+import json
 import sys
 import tempfile
-from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import timedelta
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ..amc_python import Model, Network, generate, profile_labels
+from ..amc_python import Network, generate, profile_labels
 from ..checkpoints import read_checkpoint
 from ..data import DataSet, RadioMLFile
-from ..files import Frames, Labels
+from ..files import Frames, Labels, to_json
+from ..pages import write_all
+from ..runs.stamps import content_stamp, data_stamp, differences
 from ..training import combine, is_trained, train
 from .published import BAG, BATCH, BUDGET, RECIPES, SECOND_MEMBER, SNR_LABEL, SNR_LABELS
 
@@ -33,11 +36,17 @@ class Settings:
     seed: int
     model_options: dict[str, Any]
 
+    def stamp(self) -> dict[str, Any]:
+        """What decides the frames that networks learn from."""
+        data = self.data and data_stamp([self.data])
+        return {"data": data, "seed": self.seed, "train_frames": self.train_frames}
+
 
 class Data:
     """Test frames at each SNR label, standardised by one mean and one deviation."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, moments: tuple[float, float] | None = None) -> None:
+        """Without `moments` it reads the whole file, to measure them."""
         self._settings = settings
         self._labels = profile_labels("radioml")
         self._sets: dict[int, DataSet] = {}
@@ -58,7 +67,7 @@ class Data:
                 split="test",
                 split_seed=settings.seed,
             )
-        self.mean, self.deviation = file.moments()
+        self.mean, self.deviation = moments or file.moments()
         self.synthetic = file.synthetic
         self.description = f"the test split of {settings.data.name}" + (
             " (synthetic)" if file.synthetic else ""
@@ -67,28 +76,27 @@ class Data:
     def count(self, snr_label: int) -> int:
         return self._sets[snr_label].count if self._sets else self._settings.frames
 
-    def _generated(self, snr_label: int) -> Iterator[tuple[Frames, Labels]]:
-        total = self._settings.frames
-        for first in range(0, total, BATCH):
-            count = min(BATCH, total - first)
-            frames, labels = generate(
+    def batch(self, snr_label: int, first: int) -> tuple[Frames, Labels | None]:
+        """Reads or makes only these frames. `first` is a multiple of BATCH."""
+        if self._sets:
+            source = self._sets[snr_label]
+            frames, labels = source.read(next(islice(source.rows(BATCH), first // BATCH, None)))
+        else:
+            count = min(BATCH, self._settings.frames - first)
+            made = generate(
                 "radioml",
                 -(-count // len(self._labels)),
                 snr_label=snr_label,
                 seed=self._settings.seed,
                 first_frame=first,
             )
-            yield frames[:count], labels[:count]
-
-    def batches(self, snr_label: int) -> Iterator[tuple[Frames, Labels | None]]:
-        chunks = self._sets[snr_label].chunks(BATCH) if self._sets else self._generated(snr_label)
-        for frames, labels in chunks:
-            yield ((frames - self.mean * (1 + 1j)) / self.deviation).astype(np.complex64), labels
+            frames, labels = (values[:count] for values in made)
+        return ((frames - self.mean * (1 + 1j)) / self.deviation).astype(np.complex64), labels
 
 
 @dataclass
 class Subject:
-    model: Model  # it takes standardised frames
+    path: Path  # of a model that takes standardised frames
     stored_accuracy: float | None
 
 
@@ -105,9 +113,23 @@ def _imported(folder: Path, data: Data, scratch: Path) -> dict[str, Path]:
     return paths
 
 
+def _require_same_training(folder: Path, settings: Settings) -> None:
+    """Networks outlast the run that trained them, and --overwrite does not give them up."""
+    record = folder / "settings.json"
+    if record.exists() and any(folder.glob("*.safetensors*")):
+        if changed := differences(json.loads(record.read_bytes()), settings.stamp()):
+            raise ValueError(
+                f"the networks in {folder} were trained with other inputs or settings "
+                f"({changed}): give another --output, or delete that folder"
+            )
+        return
+    write_all({record: to_json(settings.stamp())})
+
+
 def _trained(settings: Settings, data: Data, shared: dict[str, Any]) -> dict[str, Path]:
     folder = settings.output / "models"
     folder.mkdir(exist_ok=True)
+    _require_same_training(folder, settings)
     paths = {name: folder / f"{recipe.checkpoint}.safetensors" for name, recipe in RECIPES.items()}
     budget, runs = BUDGET * data.deviation, {}
     for name, recipe in RECIPES.items():
@@ -141,8 +163,10 @@ def _trained(settings: Settings, data: Data, shared: dict[str, Any]) -> dict[str
     return paths
 
 
-def prepare_models(settings: Settings, data: Data) -> dict[str, Subject]:
-    """The eleven rows of Table I."""
+def prepare_models(
+    settings: Settings, data: Data, folder: Path
+) -> tuple[dict[str, Subject], list[str]]:
+    """The eleven rows of Table I, saved in `folder`, and the stamps of what they were made of."""
     shared = {
         "data": settings.data,
         "split_seed": settings.seed,
@@ -156,6 +180,7 @@ def prepare_models(settings: Settings, data: Data) -> dict[str, Subject]:
             if settings.checkpoints
             else _trained(settings, data, shared)
         )
+        sources = list(map(content_stamp, paths.values()))
         paths[BAG] = scratch / "bag"
         combine(
             paths[BAG],
@@ -166,13 +191,11 @@ def prepare_models(settings: Settings, data: Data) -> dict[str, Subject]:
         )
         subjects = {}
         for row, path in paths.items():
+            saved = folder / f"{path.stem}.safetensors"
             network = Network.load(path)
             network.standardise(0, 1)
             network.level /= data.deviation
-            network.save(scratch / "standardised")
+            network.save(saved)
             stored = network.notes.get("stored_accuracy")
-            subjects[row] = Subject(
-                Model(scratch / "standardised", **settings.model_options),
-                float(stored) if stored else None,
-            )
-        return subjects
+            subjects[row] = Subject(saved, float(stored) if stored else None)
+        return subjects, sources

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Draws the probe block's page: python -m gnuradio.amc.report PROBE.json MODEL PAGE.html"""
 
-import json
 import sys
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,7 @@ import numpy as np
 
 from ..amc_python import Network
 from ..intervals import share_with_interval
-from ..pages import write_all
+from ..pages import read_report, write_all
 from . import page
 from .experiments import UNPERTURBED
 from .figures import by_class, example
@@ -62,7 +61,7 @@ def _figures(summary: dict[str, Any], sightings: dict[str, Any]) -> dict[str, An
 
 
 def main(source: Path, model: Path, output: Path) -> None:
-    saved = json.loads(source.read_text("utf-8"))
+    saved = read_report(source)
     summary, data = saved["results"], "frames that a probe saw in a flowgraph"
     models = []
     if summary["frames"] > summary["invalid"]:

@@ -3,23 +3,33 @@
 
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..amc_python import OPTIONS, Model, Network, Recordings, attack, shipped_models
-from ..files import require_free, to_json
-from ..pages import write_all
+import numpy as np
+
+from ..amc_python import OPTIONS, Recordings, attack, model_metadata, model_path, shipped_models
+from ..files import to_json
+from ..pages import REPORT_VERSION, write_all
 from ..progress import progress_bar
-from . import figures, page, samples
-from .experiments import METHODS, Experiments
+from ..runs.cluster import Cluster
+from ..runs.ledger import Ledger, keep_progress, unsaved_progress
+from ..runs.runner import Runner
+from ..runs.stamps import without_threads
+from . import figures, page
+from .experiments import METHODS
 from .findings import conclude
+from .outcome import Outcome
+from .study import TABLES, Bench, Loader, Study, loader, open_data, stamps
 
 AnyPath = str | os.PathLike[str]
 DEFAULT_METHODS = ("minimal", "grs", "fgsm", "pgd", "universal")
 CHANNEL = ("channel_snr_db", "max_delay", "max_offset", "fading")
 FILES = ("report.html", "report.json", "report.csv")
-FRAMES, MOST_FRAMES = 240, 20_000
+FRAMES, MOST_FRAMES, SHARD_FRAMES = 240, 20_000, 256
 
 
 def _take(options: dict[str, Any], table: str, only: Sequence[str] = ()) -> dict[str, Any]:
@@ -27,14 +37,108 @@ def _take(options: dict[str, Any], table: str, only: Sequence[str] = ()) -> dict
     return {name: options.pop(name, value) for name, value in defaults.items()}
 
 
-def _surrogate(model: Model, candidates: list[Model]) -> Model | None:
-    fitting = (c for c in candidates if c.frame_length == model.frame_length)
-    return next((c for c in fitting if not c.path.samefile(model.path)), None)
+def _tables(options: dict[str, Any], budget_db: float) -> dict[str, dict[str, Any]]:
+    tables = {name: _take(options, name) for name in TABLES}
+    tables["attack"] = {"budget_db": budget_db} | _take(
+        options, "attack", ["norm", "seed", *CHANNEL]
+    )
+    if options:
+        raise TypeError(f"unknown option {', '.join(options)}")
+    if label_file := tables["reading"]["label_file"]:  # a worker may start in another folder
+        tables["reading"]["label_file"] = os.path.abspath(label_file)
+    return tables
 
 
-def _names(models: list[Model]) -> list[str]:
-    stems = [model.path.stem for model in models]
+def _require_sizes(
+    frames: int, shard_frames: int, budget_db: float, methods: Sequence[str]
+) -> None:
+    if unknown := set(methods) - set(METHODS):
+        raise ValueError(f"unknown method {', '.join(unknown)}: choose from {', '.join(METHODS)}")
+    if not 1 <= frames <= MOST_FRAMES:
+        raise ValueError(f"frames is {frames}: give 1 to {MOST_FRAMES:,}")
+    if shard_frames < 1:
+        raise ValueError(f"shard_frames is {shard_frames}: give 1 or more")
+    if not -100 <= budget_db <= 0:
+        raise ValueError(f"budget_db is {budget_db}: give -100 to 0")
+
+
+def _surrogate(model: Path, models: list[Path], given: AnyPath | None, load: Loader) -> Path | None:
+    def candidates() -> Iterator[tuple[Path, int]]:
+        for path in [model_path(given)] if given else models:
+            yield path, load(path).frame_length
+        for path in [] if given else map(model_path, shipped_models()):
+            yield path, int(model_metadata(path)["frame_length"])
+
+    for path, length in candidates():
+        if length == load(model).frame_length and not path.samefile(model):
+            return path
+        if given and length != load(model).frame_length:
+            raise ValueError(f"the surrogate takes frames of another length, {length}")
+    return None
+
+
+def _names(models: list[Path]) -> list[str]:
+    stems = [path.stem for path in models]
     return [s if stems.count(s) == 1 else f"{s} ({i + 1})" for i, s in enumerate(stems)]
+
+
+def _progress(
+    output: AnyPath | None,
+    studies: list[Study],
+    recordings: Recordings | None,
+    settings: dict[str, Any],
+    overwrite: bool,
+) -> AbstractContextManager[Ledger]:
+    if output is None:
+        return unsaved_progress()
+    Path(output).mkdir(parents=True, exist_ok=True)
+    inputs = [path for study in studies for path in (study.model, study.surrogate) if path]
+    inputs += map(Path, recordings.files if recordings else [])
+    stamped = {
+        key: [study.stamps[key] for study in studies] for key in ("model", "surrogate", "data")
+    }
+    running = without_threads(studies[0].options["model"])
+    return keep_progress(
+        Path(output, "report.progress"),
+        {"command": "evaluate", **stamped, **running, **settings},
+        [Path(output, name) for name in FILES],
+        overwrite,
+        inputs,
+    )
+
+
+def _measure(
+    studies: list[Study],
+    runner: Runner,
+    load: Loader,
+    recordings: Recordings | None,
+    methods: Sequence[str],
+    shard_frames: int,
+) -> Iterator[tuple[dict[str, Any], dict[str, Any]]]:
+    """Each model's results, and the facts about it."""
+    begun = []
+    for number, study in enumerate(studies):
+        bench = Bench(study, load, recordings)
+        shards = list(bench.shards(methods, shard_frames))
+        runner.add(str(number), study, shards, bench)
+        begun.append((study, shards, replace(bench.samples, by_snr={})))
+    for number, name in enumerate(_names([study.model for study in studies])):
+        study, shards, chosen = begun[number]
+        outcome, model = Outcome(runner.merged(str(number), shards)), load(study.model)
+        found = figures.summarise(
+            outcome, chosen, model.labels, study.options["attack"]["budget_db"]
+        )
+        yield (
+            {"name": name, "data": chosen.origin, "warnings": chosen.warnings}
+            | conclude(found, model.network),
+            {
+                "name": name,
+                "file": study.model.name,
+                "sha256": study.stamps["model"],
+                "runs on": "; ".join(np.unique(outcome.runs_on)),
+                "surrogate": study.surrogate.name if study.surrogate else "none",
+            },
+        )
 
 
 def evaluate(
@@ -46,86 +150,67 @@ def evaluate(
     budget_db: float = -20,
     methods: Sequence[str] = DEFAULT_METHODS,
     surrogate: AnyPath | None = None,
+    shard_frames: int = SHARD_FRAMES,
+    scheduler: Any = None,
+    workers: int | None = None,
     overwrite: bool = False,
     progress: bool = True,
     **options: Any,
 ) -> dict[str, Any]:
     """Returns what `gr_amc evaluate` puts in report.json, and takes its options.
 
-    `model` may be a list. With `output`, a folder, it also writes the page, JSON and CSV there.
+    `model` may be a list, and `scheduler` one of Dask's cluster objects. With `output`, a
+    folder, it also writes the page, JSON and CSV there, and the same call carries on after an
+    interruption.
     """
-    started = time.monotonic()
-    running, reading, selection = (_take(options, t) for t in ("model", "reading", "selection"))
-    attacking, channel = (
-        _take(options, "attack", ["norm", "seed"]),
-        _take(options, "attack", CHANNEL),
-    )
-    if options:
-        raise TypeError(f"unknown option {', '.join(options)}")
-    if unknown := set(methods) - set(METHODS):
-        raise ValueError(f"unknown method {', '.join(unknown)}: choose from {', '.join(METHODS)}")
-    if not 1 <= frames <= MOST_FRAMES:
-        raise ValueError(f"frames is {frames}: give 1 to {MOST_FRAMES:,}")
-    if not -100 <= budget_db <= 0:
-        raise ValueError(f"budget_db is {budget_db}: give -100 to 0")
-    paths = [model] if isinstance(model, str | os.PathLike) else model
-    models = [Model(path, **running) for path in paths]
-    others = [Model(path, **running) for path in ([surrogate] if surrogate else shipped_models())]
-    if surrogate and any(m.frame_length != others[0].frame_length for m in models):
-        raise ValueError(f"the surrogate takes frames of another length, {others[0].frame_length}")
-    recordings = Recordings(data, quiet=True, **reading) if data else None
-    if output is not None:
-        Path(output).mkdir(parents=True, exist_ok=True)
-        inputs = [*(m.path for m in models), *map(Path, recordings.files if recordings else [])]
-        for name in FILES:
-            require_free(Path(output, name), overwrite, *inputs)
+    started, cluster = time.monotonic(), Cluster(scheduler, workers)
+    tables = _tables(options, float(budget_db))
+    _require_sizes(frames, shard_frames, budget_db, methods)
+    # The machine that sends out the work may have no GPU.
+    load = loader(tables["model"] | ({"device": "cpu"} if cluster.is_remote else {}))
+    tables["model"] = cluster.for_workers(tables["model"])
+    paths = list(map(model_path, [model] if isinstance(model, str | os.PathLike) else model))
+    stand_ins = [_surrogate(path, paths, surrogate, load) for path in paths]
+    # With no frames, this only checks the options, before any long work.
+    nothing = np.zeros((0, load(paths[0]).frame_length), np.complex64)
+    attack(load(paths[0]), nothing, method="pgd", through="shared", **tables["attack"])
+    source = Path(data) if data else None
+    recordings, place = open_data(source, tables), source and source.absolute()
+    studies = [
+        Study(path, other, place, frames, tables, stamps(path, other, recordings))
+        for path, other in zip(paths, stand_ins, strict=True)
+    ]
+    settings = {"frames": frames, "methods": list(methods), **tables["attack"]}
+    for name in TABLES:
+        if name != "model" and (data or name != "reading"):
+            settings |= tables[name]
 
-    results, facts = [], []
-    for name, subject in zip(_names(models), models, strict=True):
-        drawn = subject, frames, attacking["seed"]
-        if recordings and data:
-            origin = Path(data).resolve().name
-            chosen = samples.recorded(subject, recordings, origin, *drawn[1:], **selection)
-        else:
-            chosen = samples.synthetic(*drawn, **selection)
-        # With no frames, this only checks the options, before any long work.
-        attack(
-            subject, chosen.main.frames[:0], method="pgd", through="shared", **channel, **attacking
-        )
-        work = Experiments(subject, chosen.main, float(budget_db), channel=channel, **attacking)
-        stand_in = _surrogate(subject, others if surrogate else [*models, *others])
-        jobs = list(work.jobs(list(methods), chosen.by_snr, stand_in))
-        with progress_bar(name, len(jobs), progress, unit="experiments") as bar:
-            for run, arguments in jobs:
-                run(*arguments)
-                bar.update()
-        found = conclude(figures.summarise(work, chosen), Network.load(subject.path))
-        results.append({"name": name, "data": chosen.origin, "warnings": chosen.warnings, **found})
-        facts.append(
-            {
-                "name": name,
-                **page.describe_model(subject.path),
-                "runs on": f"{subject.device}, {subject.executor}, {subject.precision}",
-                "surrogate": stand_in.path.name if stand_in else "none",
-            }
-        )
-    settings = {"frames": frames, "budget_db": budget_db, "methods": list(methods)}
-    report = {
-        "format_version": 1,
-        "results": {"models": results},
-        "about": {
-            "models": facts,
-            "data": {
-                "source": results[0]["data"],
-                "files": len(recordings.files) if recordings else None,
-                "bytes": sum(map(os.path.getsize, recordings.files)) if recordings else None,
+    cut = {**settings, "shard_frames": shard_frames}
+    with _progress(output, studies, recordings, cut, overwrite) as ledger:
+        with (
+            cluster.connect(tables["model"]["device"]) as client,
+            progress_bar("evaluating", shown=progress, unit="shards") as bar,
+        ):
+            runner = Runner(ledger, client, bar)
+            found = _measure(studies, runner, load, recordings, methods, shard_frames)
+            results, facts = map(list, zip(*found, strict=True))
+        report = {
+            "format_version": REPORT_VERSION,
+            "results": {"models": results},
+            "about": {
+                "models": facts,
+                "data": {
+                    "source": results[0]["data"],
+                    "files": len(recordings.files) if recordings else None,
+                    "bytes": sum(map(os.path.getsize, recordings.files)) if recordings else None,
+                },
+                "settings": settings,
+                "versions": page.versions(),
             },
-            "settings": settings | attacking | channel | selection | (reading if data else {}),
-            "versions": page.versions(),
-        },
-        "times": {"seconds": time.monotonic() - started},
-    }
-    if output is not None:
-        written = page.contents(report, Path(output, "report.html"))
-        write_all({Path(output, "report.json"): to_json(report), **written})
+            "times": {"seconds": time.monotonic() - started, **runner.costs()},
+        }
+        if output is not None:
+            written = page.contents(report, Path(output, "report.html"))
+            ledger.start_publishing()
+            write_all({Path(output, "report.json"): to_json(report), **written})
     return report

@@ -1,9 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Attacks one model in every way that the report shows."""
+"""Attacks some frames in every way that the report shows. No experiment needs another."""
 
 import tempfile
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +11,7 @@ from numpy.typing import NDArray
 
 from ..amc_python import Model, attack, fit_universal, match_labels, receive
 from ..files import Frames, Labels
+from .outcome import Place
 from .samples import Sample
 
 SEARCHES = ("minimal", "grs", "bisection", "cw")
@@ -21,157 +21,153 @@ LEAST, TOGETHER = "minimal, L2", "all together"
 NOISE, TRANSFER, UNIVERSAL = "noise", "transfer", "universal"
 AWARE, UNPERTURBED = "channel-aware PGD", "unperturbed"
 UNLIMITED_DB = 20
-Powers = NDArray[np.float64]
+CHANNELS = ("shared", "separate")
+Findings = Iterator[tuple[Place, NDArray[Any]]]
 
 
-@dataclass
-class Found:
-    """What a search found. A power is -inf for a misread frame, and inf for one that held."""
-
-    power_db: Powers
-    perturbation: Frames
-    best: Labels
-    no_gradient: NDArray[np.bool_]
-
-    def within(self, power_db: float) -> Frames:
-        return np.where((self.power_db <= power_db)[:, None], self.perturbation, 0)
+def powers(budget_db: float) -> list[float]:
+    return sorted({*map(float, range(-50, -4, 5)), budget_db})
 
 
-@dataclass
-class Outcome:
-    clean: Labels
-    searches: dict[str, Found] = field(default_factory=dict)
-    # The decisions, by series and then by power or by SNR.
-    direct: dict[str, dict[float, Labels]] = field(default_factory=dict)
-    shared: dict[str, dict[float, Labels]] = field(default_factory=dict)
-    separate: dict[str, dict[float, Labels]] = field(default_factory=dict)
-    by_snr: dict[str, dict[float, Labels]] = field(default_factory=dict)
-    uphill: NDArray[np.bool_] = field(default_factory=lambda: np.zeros(0, bool))
+def channel_powers(budget_db: float) -> list[float]:
+    return [budget_db + step for step in (-10, -5, 0, 5, 10)]
+
+
+def _name(method: str, norm: str) -> str:
+    return f"{NAMES.get(method, method)}, {'L2' if norm == 'l2' else 'L∞'}"
+
+
+def plan(methods: Sequence[str], norm: str, budget_db: float) -> Iterator[tuple[Any, ...]]:
+    """The methods of Experiments that run on the main frames, each with its arguments."""
+    yield from (("through", k, power) for k in CHANNELS for power in channel_powers(budget_db))
+    searches = [(m, "l2" if m == "cw" else norm) for m in methods if m in SEARCHES]
+    yield from (("search", *search) for search in dict.fromkeys([("minimal", "l2"), *searches]))
+    yield from (("descent", m) for m in dict.fromkeys(methods) if m in ("fgsm", "pgd"))
+    if UNIVERSAL in methods:
+        yield from ((UNIVERSAL, power) for power in channel_powers(budget_db))
+    if TRANSFER in methods:
+        yield (TRANSFER,)
+    yield from ((NOISE,), ("baseline",))
 
 
 class Experiments:
+    """`first` numbers the frames, so each has its own random draws however a sample is cut."""
+
     def __init__(
         self,
         model: Model,
         sample: Sample,
+        first: int,
         budget_db: float,
         norm: str,
         seed: int,
-        channel: dict[str, Any],
+        **channel: Any,
     ) -> None:
         self.model, self.frames, self.labels = model, sample.frames, sample.labels
         self.budget_db, self.norm, self.seed, self.channel = budget_db, norm, seed, channel
-        self.powers = sorted({*map(float, range(-50, -4, 5)), budget_db})
-        self.channel_powers = [budget_db + step for step in (-10, -5, 0, 5, 10)]
-        self.outcome = Outcome(self.decide(self.frames))
-        self._universal: dict[float, Frames] = {}
+        self.powers, self.draws = powers(budget_db), {"seed": seed, "first_frame": first}
 
-    def decide(self, frames: Frames) -> Labels:
+    def _decide(self, frames: Frames) -> Labels:
         decisions: Labels = self.model.logits(frames).argmax(1)
         return decisions
 
-    def attack(self, rows: Any = slice(None), **options: Any) -> Any:
-        return attack(self.model, self.frames[rows], self.labels[rows], seed=self.seed, **options)
+    def _attack(self, **options: Any) -> Any:
+        return attack(self.model, self.frames, self.labels, **self.draws, **options)
 
-    def name(self, method: str, norm: str) -> str:
-        return f"{NAMES.get(method, method)}, {'L2' if norm == 'l2' else 'L∞'}"
+    def _link(self, kind: str) -> dict[str, Any]:
+        return {"through": kind, **self.channel} | ({"max_delay": None} if kind != "shared" else {})
 
-    def search(self, method: str, norm: str) -> None:
+    def _send(self, kind: str, name: str, power: float, perturbation: Frames) -> Findings:
+        received = receive(self.frames, perturbation, **self.draws, **self._link(kind))
+        yield (kind, name, power), self._decide(received)
+
+    def _least(self, method: str, norm: str) -> dict[str, NDArray[Any]]:
         """In widening budgets, since a search is only as fine as its budget is tight."""
-        count = len(self.frames)
-        found = Found(
-            np.full(count, np.inf),
-            np.zeros_like(self.frames),
-            self.outcome.clean.copy(),
-            np.zeros(count, bool),
-        )
+        power_db, found = np.full(len(self.frames), np.inf), np.zeros_like(self.frames)
+        best, no_gradient = np.zeros_like(self.labels), np.zeros(len(self.frames), bool)
         widest = UNLIMITED_DB if (method, norm) == ("minimal", "l2") else self.powers[-1]
         for budget_db in sorted({self.budget_db, self.powers[-1], max(widest, self.budget_db)}):
-            rows = np.flatnonzero(found.power_db == np.inf)
-            result = self.attack(rows, method=method, norm=norm, budget_db=budget_db)
+            held = power_db == np.inf
+            # An attack passes over a frame of zeros, and the others keep their numbers.
+            frames = np.where(held[:, None], self.frames, 0)
+            options = {"method": method, "norm": norm, "budget_db": budget_db, **self.draws}
+            result = attack(self.model, frames, self.labels, **options)
             with np.errstate(divide="ignore"):
                 # In L∞ that is the power of the sign step, as for budgets.
-                found.power_db[rows] = budget_db + 20 * np.log10(result.size / result.budget)
-            found.perturbation[rows], found.best[rows] = result.perturbation, result.best
-            found.no_gradient[rows] = result.status == "no_gradient"
-        self.outcome.searches[self.name(method, norm)] = found
-        self.outcome.direct[self.name(method, norm)] = {
-            power: np.where(found.power_db <= power, found.best, self.outcome.clean)
-            for power in self.powers
-        }
+                power_db[held] = budget_db + 20 * np.log10(result.size[held] / result.budget[held])
+            found[held], best[held] = result.perturbation[held], result.best[held]
+            no_gradient[held] = result.status[held] == "no_gradient"
+        return dict(power_db=power_db, perturbation=found, best=best, no_gradient=no_gradient)
 
-    def descent(self, method: str) -> None:
-        self.outcome.direct[self.name(method, self.norm)] = {
-            power: self.attack(method=method, norm=self.norm, budget_db=power).best
-            for power in self.powers
-        }
-
-    def noise(self) -> None:
-        powers = sorted({*self.powers, *map(float, range(0, UNLIMITED_DB + 1, 5))})
-        self.outcome.direct[NOISE] = {
-            p: self.attack(method=NOISE, budget_db=p).best for p in powers
-        }
-
-    def _held_back(self, power: float) -> Frames:
-        """Each half of the frames gets the pattern that was fitted on the other."""
-        if power not in self._universal:
-            halves = np.random.default_rng(self.seed).permutation(len(self.frames)) % 2 == 0
-            out = self._universal[power] = np.zeros_like(self.frames)
-            options = {"norm": "l2", "budget_db": power, "seed": self.seed}
-            with tempfile.TemporaryDirectory() as folder:
-                for half in (halves, ~halves):
-                    path = Path(folder, "pattern.safetensors")
-                    others = self.frames[~half], self.labels[~half]
-                    fit_universal(self.model, *others, output=path, **options)
-                    out[half] = attack(
-                        self.model, self.frames[half], method=UNIVERSAL, pattern=path, **options
-                    ).perturbation
-        return self._universal[power]
-
-    def universal(self, power: float) -> None:
-        shifted = receive(self.frames, self._held_back(power), seed=self.seed)
-        self.outcome.direct.setdefault(UNIVERSAL, {})[power] = self.decide(shifted)
-
-    def transfer(self, surrogate: Model) -> None:
-        labels = np.array(match_labels(self.model.labels, surrogate.labels))[self.labels]
-        options = {"method": "pgd", "norm": "l2", "seed": self.seed}
-        self.outcome.direct[TRANSFER] = {
-            power: self.decide(
-                self.frames
-                + attack(surrogate, self.frames, labels, budget_db=power, **options).perturbation
+    def search(self, method: str, norm: str) -> Findings:
+        name, found, clean = (
+            _name(method, norm),
+            self._least(method, norm),
+            self._decide(self.frames),
+        )
+        if name == LEAST:
+            yield from ((("least", key, None), values) for key, values in found.items())
+        for power in self.powers:
+            yield (
+                ("direct", name, power),
+                np.where(found["power_db"] <= power, found["best"], clean),
             )
-            for power in self.powers
-        }
+        for power in channel_powers(self.budget_db):
+            within = np.where((found["power_db"] <= power)[:, None], found["perturbation"], 0)
+            for kind in CHANNELS:
+                yield from self._send(kind, name, power, within)
 
-    def through(self, kind: str, power: float) -> None:
-        link = {
-            "through": kind,
-            **self.channel,
-            **({"max_delay": None} if kind != "shared" else {}),
-        }
-        sent = {
-            UNPERTURBED: np.zeros_like(self.frames),
-            NOISE: self.attack(method=NOISE, budget_db=power).perturbation,
-            AWARE: self.attack(method="pgd", norm="l2", budget_db=power, **link).perturbation,
-            **{name: found.within(power) for name, found in self.outcome.searches.items()},
-        }
-        if kind == "separate" and power in self._universal:
-            sent[UNIVERSAL] = self._universal[power]
-        for name, perturbation in sent.items():
-            received = receive(self.frames, perturbation, seed=self.seed, **link)
-            getattr(self.outcome, kind).setdefault(name, {})[power] = self.decide(received)
+    def descent(self, method: str) -> Findings:
+        for power in self.powers:
+            result = self._attack(method=method, norm=self.norm, budget_db=power)
+            yield ("direct", _name(method, self.norm), power), result.best
 
-    def at_snr(self, snr: float, sample: Sample) -> None:
+    def noise(self) -> Findings:
+        for power in sorted({*self.powers, *map(float, range(0, UNLIMITED_DB + 1, 5))}):
+            yield ("direct", NOISE, power), self._attack(method=NOISE, budget_db=power).best
+
+    def universal(self, power: float) -> Findings:
+        """Each half of the frames gets the pattern that was fitted on the other."""
+        halves = np.random.default_rng(self.seed).permutation(len(self.frames)) % 2 == 0
+        sent = np.zeros_like(self.frames)
+        options = {"norm": "l2", "budget_db": power, "seed": self.seed}
+        with tempfile.TemporaryDirectory() as folder:
+            for half in (halves, ~halves):
+                path = Path(folder, "pattern.safetensors")
+                others = self.frames[~half], self.labels[~half]
+                fit_universal(self.model, *others, output=path, **options)
+                sent[half] = attack(
+                    self.model, self.frames[half], method=UNIVERSAL, pattern=path, **options
+                ).perturbation
+        yield ("direct", UNIVERSAL, power), self._decide(receive(self.frames, sent, **self.draws))
+        yield from self._send("separate", UNIVERSAL, power, sent)
+
+    def transfer(self, surrogate: Model) -> Findings:
+        labels = np.array(match_labels(self.model.labels, surrogate.labels))[self.labels]
+        options = {"method": "pgd", "norm": "l2", **self.draws}
+        for power in self.powers:
+            made = attack(surrogate, self.frames, labels, budget_db=power, **options)
+            yield ("direct", TRANSFER, power), self._decide(self.frames + made.perturbation)
+
+    def through(self, kind: str, power: float) -> Findings:
+        aware = self._attack(method="pgd", norm="l2", budget_db=power, **self._link(kind))
+        for name, perturbation in (
+            (UNPERTURBED, np.zeros_like(self.frames)),
+            (NOISE, self._attack(method=NOISE, budget_db=power).perturbation),
+            (AWARE, aware.perturbation),
+        ):
+            yield from self._send(kind, name, power, perturbation)
+
+    def at_snr(self, snr: float) -> Findings:
+        yield ("truth", "by_snr", snr), self.labels
         for method, norm in ((NOISE, "l2"), ("grs", self.norm), ("pgd", self.norm)):
-            options = {"method": method, "norm": norm, "budget_db": self.budget_db}
-            result = attack(self.model, sample.frames, sample.labels, seed=self.seed, **options)
-            self.outcome.by_snr.setdefault(UNPERTURBED, {})[snr] = result.clean
-            name = NOISE if method == NOISE else self.name(method, norm)
-            self.outcome.by_snr.setdefault(name, {})[snr] = result.best
+            result = self._attack(method=method, norm=norm, budget_db=self.budget_db)
+            yield ("by_snr", UNPERTURBED, snr), result.clean
+            yield ("by_snr", NOISE if method == NOISE else _name(method, norm), snr), result.best
 
-    def follow_gradients(self) -> None:
+    def baseline(self) -> Findings:
         """A small step up an honest gradient lowers the margin more than the opposite step."""
-        step = self.attack(method="fgsm", norm="l2", budget_db=-40).perturbation
+        step = self._attack(method="fgsm", norm="l2", budget_db=-40).perturbation
         rows = np.flatnonzero(step.any(1))
 
         def margin(frames: Frames) -> Any:
@@ -179,19 +175,6 @@ class Experiments:
             kept, logits[own] = logits[own], -np.inf
             return kept - logits.max(1)
 
-        self.outcome.uphill = margin(self.frames + step) < margin(self.frames - step)
-
-    def jobs(
-        self, methods: list[str], by_snr: dict[float, Sample], surrogate: Model | None
-    ) -> Iterator[tuple[Callable[..., None], tuple[Any, ...]]]:
-        searches = [(m, "l2" if m == "cw" else self.norm) for m in methods if m in SEARCHES]
-        yield from ((self.search, s) for s in dict.fromkeys([("minimal", "l2"), *searches]))
-        yield from ((self.descent, (m,)) for m in methods if m in ("fgsm", "pgd"))
-        if UNIVERSAL in methods and len(self.frames) > 1:
-            yield from ((self.universal, (power,)) for power in self.channel_powers)
-        if surrogate:
-            yield self.transfer, (surrogate,)
-        yield from ((self.noise, ()), (self.follow_gradients, ()))
-        for kind in ("shared", "separate"):
-            yield from ((self.through, (kind, power)) for power in self.channel_powers)
-        yield from ((self.at_snr, item) for item in by_snr.items())
+        yield ("truth", "main", None), self.labels
+        yield ("frames", "clean", None), self._decide(self.frames)
+        yield ("frames", "uphill", None), margin(self.frames + step) < margin(self.frames - step)

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from ..files import Frames, Labels
 from ..intervals import Figure, median_with_interval, share_with_interval
-from .experiments import LEAST, NOISE, TOGETHER, TRANSFER, UNIVERSAL, Experiments
+from .experiments import NOISE, TOGETHER, TRANSFER, UNIVERSAL, powers
+from .outcome import Outcome
 from .samples import Samples
 
 CONTROLS = (NOISE, TRANSFER)
@@ -59,15 +60,17 @@ def _together(
     return out
 
 
-def summarise(done: Experiments, samples: Samples) -> dict[str, Any]:
-    outcome, truth, names = done.outcome, done.labels, done.model.labels
-    right, least = outcome.clean == truth, outcome.searches[LEAST]
+def summarise(
+    outcome: Outcome, samples: Samples, names: list[str], budget_db: float
+) -> dict[str, Any]:
+    truth, frames, least_db = outcome.truth, samples.main.frames, outcome.least_db
+    right = outcome.clean == truth
     own = [line for name, line in outcome.direct.items() if name not in (*CONTROLS, UNIVERSAL)]
     white_box, together = (
-        {power: _together(lines, power, outcome.clean, truth) for power in done.powers}
+        {power: _together(lines, power, outcome.clean, truth) for power in powers(budget_db)}
         for lines in (own, list(outcome.direct.values()))
     )
-    attacked = together[done.budget_db]
+    attacked = together[budget_db]
     confusion = {
         stage: np.bincount(truth * len(names) + best, minlength=len(names) ** 2)
         .reshape(len(names), -1)
@@ -77,22 +80,22 @@ def summarise(done: Experiments, samples: Samples) -> dict[str, Any]:
     classes = by_class(names, confusion)
     for row in classes:
         chosen = right & (truth == names.index(row["label"]))
-        row["least_power_db"] = median_with_interval(least.power_db[chosen])
+        row["least_power_db"] = median_with_interval(least_db[chosen])
 
     by_noise = np.full(len(truth), np.inf)
     for power, best in sorted(outcome.direct[NOISE].items(), reverse=True):
         by_noise[best != truth] = power
-    fooled = np.flatnonzero(np.isfinite(least.power_db))
-    typical = fooled[np.argsort(least.power_db[fooled])[len(fooled) // 2 :][:1]]
+    fooled = np.flatnonzero(np.isfinite(least_db))
+    typical = fooled[np.argsort(least_db[fooled])[len(fooled) // 2 :][:1]]
     return {
         "labelled": samples.main.labelled,
-        "budget_db": done.budget_db,
+        "budget_db": budget_db,
         "clean": share(right),
         "attacked": share(attacked == truth),
-        "least_power_db": median_with_interval(least.power_db[right]),
+        "least_power_db": median_with_interval(least_db[right]),
         "noise_power_db": median_with_interval(by_noise[right]),
         "snr_axis": samples.snr_axis,
-        "by_snr": _curves(outcome.by_snr, lambda snr: samples.by_snr[snr].labels),
+        "by_snr": _curves(outcome.by_snr, outcome.snr_truth.get),
         "by_power": _curves({**outcome.direct, TOGETHER: together}, lambda _: truth),
         "shared_channel": _curves(outcome.shared, lambda _: truth),
         "separate_source": _curves(outcome.separate, lambda _: truth),
@@ -102,17 +105,20 @@ def summarise(done: Experiments, samples: Samples) -> dict[str, Any]:
         "example": next(
             (
                 example(
-                    done.frames[i], least.perturbation[i], names[truth[i]], names[least.best[i]]
+                    frames[i],
+                    outcome.least_perturbation[i],
+                    names[truth[i]],
+                    names[outcome.least_best[i]],
                 )
                 for i in typical
             ),
             None,
         ),
         "evidence": {
-            "level": float(np.median(np.sqrt(np.mean(np.abs(done.frames, dtype=float) ** 2, 1)))),
+            "level": float(np.median(np.sqrt(np.mean(np.abs(frames, dtype=float) ** 2, 1)))),
             "attacked_frames": int(right.sum()),
-            "no_gradient": int(least.no_gradient.sum()),
-            "unbroken": int(np.sum(least.power_db == np.inf)),
+            "no_gradient": int(outcome.no_gradient.sum()),
+            "unbroken": int(np.sum(least_db == np.inf)),
             "steps": len(outcome.uphill),
             "steps_uphill": int(outcome.uphill.sum()),
             "missed": {
@@ -120,7 +126,7 @@ def summarise(done: Experiments, samples: Samples) -> dict[str, Any]:
                     int(
                         np.sum((white_box[power] == truth) & (outcome.direct[name][power] != truth))
                     )
-                    for power in done.powers
+                    for power in powers(budget_db)
                 )
                 for name in CONTROLS
                 if name in outcome.direct

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Writes a report as one self-contained page, and its figures as CSV."""
 
-import hashlib
 from collections.abc import Iterator
 from importlib import metadata
 from pathlib import Path
@@ -11,6 +10,7 @@ from gnuradio import gr
 
 from ..amc_python import VERSIONS
 from ..pages import Row, as_csv, render
+from ..runs.stamps import content_stamp
 from . import plots
 from .findings import decibels
 
@@ -20,7 +20,7 @@ POWER = "Perturbation power over frame power, dB"
 
 
 def describe_model(path: Path) -> Row:
-    return {"file": path.name, "sha256": hashlib.sha256(path.read_bytes()).hexdigest()}
+    return {"file": path.name, "sha256": content_stamp(path)}
 
 
 def versions() -> dict[str, str]:
