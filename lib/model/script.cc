@@ -158,7 +158,15 @@ Tensor script::run(const Tensor& frames,
         plain.emplace();
     // The optimiser stalls for seconds on each new batch size.
     const torch::jit::GraphOptimizerEnabledGuard as_written(false);
-    return own.module.forward({ frames }).toTensor();
+    try {
+        return own.module.forward({ frames }).toTensor();
+    } catch (const std::runtime_error& error) {
+        // The cause follows two tracebacks.
+        std::string_view cause = error.what();
+        cause = cause.substr(0, cause.find_last_not_of('\n') + 1);
+        throw std::runtime_error(text("the model's TorchScript failed: ",
+                                      cause.substr(cause.rfind('\n') + 1)));
+    }
 }
 
 } // namespace gr::amc

@@ -13,6 +13,7 @@ import pmt
 from gnuradio import blocks, gr
 
 ROOT = Path(__file__).resolve().parents[3]
+STORED = ROOT / "python" / "amc" / "qa" / "stored" / "version1"
 _scratch = tempfile.TemporaryDirectory()
 _numbers = itertools.count()
 
