@@ -15,6 +15,8 @@ from ..amc_python import core_count, gpu_count
 LOOPBACK = "127.0.0.1"
 MOST_WORKERS, MOST_THREADS = 1024, 4
 SILENT = logging.CRITICAL + 1  # what stops a run reaches us as an exception
+# Ctrl-C reaches the workers too, but it is for us to stop them.
+DEAF = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)"
 # Dask watches itself for a dashboard that is not there, on the cores that do the work.
 UNWATCHED = {
     "distributed.worker.profile.enabled": False,
@@ -36,7 +38,7 @@ def _local_cluster(distributed: Any, workers: int, device: str | None) -> Any:
     def worker(index: int) -> dict[str, Any]:
         own = {"CUDA_VISIBLE_DEVICES": gpus[index % len(gpus)]} if gpus else {}
         options = {"nthreads": 1, "memory_limit": 0, "silence_logs": SILENT, "env": own}
-        return {"cls": distributed.Nanny, "options": private | options}
+        return {"cls": distributed.Nanny, "options": {**private, **options, "preload": [DEAF]}}
 
     return distributed.SpecCluster(
         {index: worker(index) for index in range(workers)},
