@@ -2,7 +2,9 @@
 #pragma once
 
 //! Compiles a plain loop for several instruction sets; the loader picks one at run time.
-#if defined(__x86_64__) && defined(__ELF__) && !defined(__clang__)
+// The thread sanitizer would watch the choice of a clone, which is made before it starts.
+#if defined(__x86_64__) && defined(__ELF__) && !defined(__clang__) &&                    \
+    !defined(__SANITIZE_THREAD__)
 #define AMC_SIMD_CLONES __attribute__((target_clones("arch=x86-64-v3", "default")))
 #else
 #define AMC_SIMD_CLONES
