@@ -97,6 +97,7 @@ network outline(const metadata_map& metadata,
     parsed("samples_per_symbol").get_to(out.samples_per_symbol);
     parsed("notes").get_to(out.notes);
     out.profile = entry("profile");
+    out.tuned = metadata.contains("tuned") && parsed("tuned").get<bool>();
     return out;
 }
 
@@ -166,6 +167,7 @@ safetensors to_safetensors(const network& saved)
                        { "level", json(saved.level).dump() },
                        { "samples_per_symbol", json(saved.samples_per_symbol).dump() },
                        { "profile", saved.profile },
+                       { "tuned", json(saved.tuned).dump() },
                        { "notes", json(saved.notes).dump() } } };
     out.metadata.merge(model_format.mark());
     return out;

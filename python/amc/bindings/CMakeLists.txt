@@ -12,6 +12,7 @@ list(APPEND amc_python_files
     recordings_python.cc
     runs_python.cc
     train_python.cc
+    tuner_python.cc
     python_bindings.cc)
 
 # These bindings are written by hand, so GrPybind's header hashes and Doxygen are not used.
