@@ -3,6 +3,7 @@
 #include "io/interleaved.h"
 
 #include <charconv>
+#include <fstream>
 #include <regex>
 
 namespace gr::amc {
@@ -65,6 +66,22 @@ double quantity(std::string digits, const std::string& prefix)
     return value;
 }
 
+//! From the hidden file that gr_amc leaves beside raw frames; 0 if it is of other samples.
+int64_t marked_frame_length(const std::filesystem::path& path, const byte_range& bytes)
+{
+    const auto beside = path.parent_path() / text(".", path.filename().string(), ".frames");
+    if (std::error_code unknown; !std::filesystem::is_regular_file(beside, unknown))
+        return 0;
+    std::ifstream mark(beside, std::ios::binary);
+    int64_t version = 0, length = 0, size = 0;
+    (mark >> version >> length >> size).ignore();
+    const std::string start = bytes.text(0, 256);
+    std::string kept(start.size(), 0);
+    mark.read(kept.data(), std::ssize(kept));
+    const bool fits = mark && version == 1 && size == bytes.size && kept == start;
+    return fits && length > 0 && length <= size ? length : 0;
+}
+
 } // namespace
 
 bool is_raw_suffix(const std::string& suffix)
@@ -112,6 +129,7 @@ recordings read_raw(reading& from)
     recording out =
         interleaving(type.complex, 1, from.options).read(bytes, type.number, from);
     read_name(name, out);
+    out.frame_length = marked_frame_length(from.path, bytes);
     return { std::move(out) };
 }
 

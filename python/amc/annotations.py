@@ -43,7 +43,9 @@ def annotation_target(raw: Recordings, output: Path | None, overwrite: bool) -> 
             raise ValueError("a copy would lose this file's annotations: unpack it to a SigMF pair")
         return require_output(output, overwrite, *map(Path, raw.files))
     if not pair:
-        raise ValueError(f"only a SigMF pair holds annotations: give --output NAME{META} for a copy")
+        raise ValueError(
+            f"only a SigMF pair holds annotations: give --output NAME{META} for a copy"
+        )
     return pair[1]
 
 
@@ -69,7 +71,10 @@ def _copy(raw: Recordings, bursts: list[Burst], target: Path, rate: float | None
     entry, step = raw[0], 1 << 20
     with write_samples(target, {"core:sample_rate": rate or entry["sample_rate"]}) as file:
         for state in entry["captures"]:
-            known = {"core:frequency": state["frequency"], "core:datetime": state["datetime"] or None}
+            known = {
+                "core:frequency": state["frequency"],
+                "core:datetime": state["datetime"] or None,
+            }
             file.capture(state["first"], known)
         for burst in sorted(bursts, key=lambda burst: int(burst["offset"])):
             file.annotate(burst["offset"], burst["length"], _fields(burst))

@@ -28,7 +28,9 @@ def _in_units(burst: Burst, entry: dict[str, Any], rate: float | None) -> Burst:
         moment = (isoparse(state["datetime"]) + later).isoformat()
     except (ValueError, OverflowError):
         moment = None
-    scaled = {key: burst[key] and burst[key] * rate for key in ("centre", "bandwidth", "symbol_rate")}
+    scaled = {
+        key: burst[key] and burst[key] * rate for key in ("centre", "bandwidth", "symbol_rate")
+    }
     return {
         **burst,
         **scaled,

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from .amc_python import AttackResult
+from .amc_python import AttackResult, Model
 from .data import DataSet
 from .files import Frames, Labels
 from .sample_writer import SampleWriter, write_samples
@@ -75,7 +75,7 @@ class PerturbedFile:
 
 @contextmanager
 def write_perturbed(
-    path: Path, source: DataSet, classes: list[str], method: str
+    path: Path, source: DataSet, model: Model, method: str
 ) -> Iterator[PerturbedFile]:
     rates = {entry["sample_rate"] for entry in source.recordings}
     kind = "Tuned frames" if source.is_tuned else "Frames"
@@ -85,6 +85,6 @@ def write_perturbed(
         "amc:frame_length": source.frames.frame_length,
         "amc:synthetic": all(entry["synthetic"] for entry in source.recordings),
     }
-    with write_samples(path, description) as writer:
-        yield PerturbedFile(writer, source, classes)
+    with write_samples(path, description, for_tuning_model=model.tuned) as writer:
+        yield PerturbedFile(writer, source, model.labels)
         writer.write(source.tail())

@@ -285,7 +285,7 @@ class ReportedFaults(gr_unittest.TestCase):
     def test_attacks_leave_the_model_as_it_was(self):
         model, (frames, _) = (
             amc.Model("radioml"),
-            amc.generate(per_class=1, classes=["QPSK", "FM"], snr_db=20),
+            amc.generate("radioml", per_class=1, classes=["QPSK", "FM"], snr_db=20),
         )
         before = model.logits(frames)
         self.each(lambda options: attack(model, frames, **options, steps=2))

@@ -123,12 +123,14 @@ class Perturbation(gr_unittest.TestCase):
                 )
 
     def test_it_does_what_attack_does_however_the_stream_is_cut(self):
-        frames, _ = amc.generate(per_class=1, snr_label=10)
+        frames, _ = amc.generate("radioml", per_class=1, snr_label=10)
         for method in ("grs", "pgd", "noise"):
             expected = amc.attack("", frames, method=method, seed=4, device="cpu")
             for most in (None, 700):
                 sink = through(
-                    amc.perturbation(method=method, seed=4, device="cpu"), frames, most=most
+                    amc.perturbation("radioml", method=method, seed=4, device="cpu"),
+                    frames,
+                    most=most,
                 )
                 np.testing.assert_array_equal(
                     samples_of(sink), (frames + expected.perturbation).ravel()
@@ -139,7 +141,7 @@ class Perturbation(gr_unittest.TestCase):
                     )
 
     def test_fooled_frames_are_misread_downstream_at_any_batch_size(self):
-        frames, _ = amc.generate(per_class=2, snr_label=10)
+        frames, _ = amc.generate("radioml", per_class=2, snr_label=10)
         sink = through(amc.perturbation("radioml", budget=0.075), frames)
         attacks, perturbed = [t for _, t in tags_of(sink, "attack")], samples_of(sink)
         self.assertGreater(sum(t["status"] == "fooled" for t in attacks), 24)
@@ -207,9 +209,11 @@ class Perturbation(gr_unittest.TestCase):
     def test_it_stops_in_mid_search(self):
         # This search would take hours, so ending at all shows that it was interrupted.
         flowgraph, seen = gr.top_block(), blocks.vector_sink_c()
-        frames = amc.signal_source(frames=8)
+        frames = amc.signal_source(profile="radioml", frames=8)
         flowgraph.connect(
-            frames, amc.perturbation(method="cw", steps=10**6, rounds=100), blocks.null_sink(8)
+            frames,
+            amc.perturbation("radioml", method="cw", steps=10**6, rounds=100),
+            blocks.null_sink(8),
         )
         flowgraph.connect(frames, seen)
         for _ in range(3):
@@ -283,9 +287,12 @@ class Probe(gr_unittest.TestCase):
         self.assertFalse([key for key in summary if "accuracy" in key])
 
     def test_after_a_channel_it_agrees_with_the_sink(self):
-        flowgraph, frames = gr.top_block(), amc.signal_source(frames=72, snr_label=10)
-        block, channel = amc.perturbation(margin_db=1), amc.channel(20)
-        sink, probe = amc.classifier_sink(verbose=False), amc.robustness_probe()
+        flowgraph, frames = (
+            gr.top_block(),
+            amc.signal_source(profile="radioml", frames=72, snr_label=10),
+        )
+        block, channel = amc.perturbation("radioml", margin_db=1), amc.channel(20)
+        sink, probe = amc.classifier_sink("radioml", verbose=False), amc.robustness_probe("radioml")
         flowgraph.connect(frames, block, channel, sink)
         for port, stream in enumerate((frames, block, channel)):
             flowgraph.connect(stream, (probe, port))
@@ -296,7 +303,7 @@ class Probe(gr_unittest.TestCase):
         self.assertEqual(summary["received_accuracy"], np.mean(right))
         self.assertTrue(0 < summary["outlasted"] < summary["fooled"])
 
-        x, y = amc.generate(per_class=3, snr_label=10)
+        x, y = amc.generate("radioml", per_class=3, snr_label=10)
         tally = amc.Tally(sink.labels())
         tally.add(x, amc.attack("", x, y, margin_db=1), y)
         self.assertAlmostEqual(
@@ -312,7 +319,7 @@ class Probe(gr_unittest.TestCase):
         run(flowgraph)
         self.assertIn("cannot write", probe.error())
         with self.assertRaisesRegex(ValueError, "folder is missing"):
-            amc.robustness_probe(report=report)
+            amc.robustness_probe("radioml", report=report)
 
 
 if __name__ == "__main__":

@@ -2,13 +2,15 @@
 """The commands classify, attack, generate and import."""
 
 import json
+import os
 import subprocess
+from unittest import mock
 
 import numpy as np
 from gnuradio import amc, gr_unittest
 from qa import oracles
-from qa.commands import gr_amc, run_command
-from qa.support import scratch
+from qa.radioml_commands import gr_amc, run_command
+from qa.support import ROOT, scratch
 
 
 def recording(samples, extra=b"", name="my cäpture.cf32"):
@@ -24,6 +26,8 @@ class Commands(gr_unittest.TestCase):
             [
                 "gr_amc",
                 "generate",
+                "--profile",
+                "radioml",
                 "--classes",
                 "QPSK",
                 "--snr-db",
@@ -37,7 +41,7 @@ class Commands(gr_unittest.TestCase):
         )
         np.testing.assert_array_equal(
             np.fromfile(path, np.complex64),
-            amc.generate(per_class=1100, classes=["QPSK"], snr_db=20)[0].ravel(),
+            amc.generate("radioml", per_class=1100, classes=["QPSK"], snr_db=20)[0].ravel(),
         )
         result = json.loads(
             subprocess.check_output(["gr_amc", "classify", path, "--model", "radioml", "--json"])
@@ -45,7 +49,7 @@ class Commands(gr_unittest.TestCase):
         self.assertEqual((result["label"], result["frames"]), ("QPSK", 1100))
 
     def test_classify_reports_what_it_could_not_use(self):
-        frames, _ = amc.generate(per_class=4, classes=["GMSK"], snr_db=20)
+        frames, _ = amc.generate("radioml", per_class=4, classes=["GMSK"], snr_db=20)
         frames[1] = np.nan
         path = recording(np.append(frames, np.ones(10)), b"abc")
         result = gr_amc("classify", path)
@@ -55,7 +59,7 @@ class Commands(gr_unittest.TestCase):
         self.assertRegex(run_command("classify", path)[1], "^GMSK")
 
     def test_attack_writes_every_sample_and_does_what_the_function_does(self):
-        frames, _ = amc.generate(per_class=11, snr_label=10)
+        frames, _ = amc.generate("radioml", per_class=11, snr_label=10)
         path, output = recording(frames, b"x" * 83), scratch("out.cf32")
         for method, count in (("pgd", 264), ("grs", 20), ("cw", 2)):
             options = [
@@ -83,10 +87,23 @@ class Commands(gr_unittest.TestCase):
 
     def test_a_data_set_gives_accuracy(self):
         path = scratch("set.hdf5")
-        gr_amc("generate", "--output", path, "--per-class", 4, "--snr-labels", -20, 10)
+        gr_amc(
+            "generate",
+            "--profile",
+            "radioml",
+            "--output",
+            path,
+            "--per-class",
+            4,
+            "--snr-labels",
+            -20,
+            10,
+        )
         file = amc.RadioMLFile(path)
         rows = np.flatnonzero(file.snr_labels == 10)
-        expected = np.mean(amc.Model().logits(file.read(rows)).argmax(1) == file.labels[rows])
+        expected = np.mean(
+            amc.Model("radioml").logits(file.read(rows)).argmax(1) == file.labels[rows]
+        )
         self.assertEqual(gr_amc("classify", path, "--snr-labels", 10)["accuracy"], expected)
         attacked = gr_amc("attack", path, "--snr-labels", 10, "--method", "fgsm")
         self.assertEqual(attacked["clean_accuracy"], expected)
@@ -107,7 +124,7 @@ class Commands(gr_unittest.TestCase):
         self.assertEqual(
             gr_amc(
                 "classify",
-                recording(amc.generate(per_class=3, classes=["8PSK"])[0]),
+                recording(amc.generate("radioml", per_class=3, classes=["8PSK"])[0]),
                 "--model",
                 output,
             )["label"],
@@ -129,8 +146,16 @@ class Commands(gr_unittest.TestCase):
             "invalid float": ["attack", good, "--budget", "wide"],
             "is an input": ["attack", good, "--output", good, "--overwrite"],
             "exists": ["attack", good, "--output", other],
-            "folder": ["generate", "--output", new / "a.cf32"],
-            "unknown class": ["generate", "--output", new, "--classes", "X"],
+            "folder": ["generate", "--profile", "radioml", "--output", new / "a.cf32"],
+            "unknown class": [
+                "generate",
+                "--profile",
+                "radioml",
+                "--output",
+                new,
+                "--classes",
+                "X",
+            ],
             "not a PyTorch checkpoint": ["import", good, "--output", new],
             "unknown network": ["train", "--output", new, "--network", "x"],
         }
@@ -150,12 +175,25 @@ class Commands(gr_unittest.TestCase):
             "attack",
             "evaluate",
             "generate",
+            "--profile",
+            "radioml",
             "train",
             "import",
             "paper",
             "bench",
         ):
             self.assertRegex(run_command(command, "--help")[1], f"\n *gr_amc {command} ")
+
+
+class Doctor(gr_unittest.TestCase):
+    def test_it_passes_here_and_sees_when_companion_would_miss_the_blocks(self):
+        with mock.patch.dict(os.environ, GRC_BLOCKS_PATH=str(ROOT / "grc")):
+            states = {one["subject"]: one["state"] for one in gr_amc("doctor")["checks"]}
+        self.assertEqual([states[name] for name in ("field", "radioml", "Companion")], ["ok"] * 3)
+        with mock.patch("gnuradio.grc.core.Config.Config.block_paths", []):
+            status, out, err = run_command("doctor")
+        self.assertEqual((status, err), (3, "gr_amc doctor: there is a fault in Companion\n"))
+        self.assertIn("set GRC_BLOCKS_PATH", out)
 
 
 if __name__ == "__main__":

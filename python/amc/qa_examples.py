@@ -1,33 +1,51 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The examples, and the blocks' Companion definitions."""
+"""Compiles and runs every example. No radio is opened: a paced stream takes its place."""
 
+import importlib
+import json
 import os
 import re
 import runpy
 import subprocess
 import sys
+import time
+from unittest import mock
 
+import numpy as np
 import yaml
-from gnuradio import amc, gr, gr_unittest
+from gnuradio import blocks, gr, gr_unittest, soapy
 from gnuradio.grc.core.platform import Platform
+from PyQt5 import Qt
 from qa import oracles
-from qa.saved import saved
-from qa.support import ROOT, gaussian, scratch
+from qa import plain_signals as made
+from qa.support import ROOT, scratch, wait
 
 EXAMPLES = ROOT / "examples"
 os.environ["GRC_BLOCKS_PATH"] = str(ROOT / "grc")
-os.environ["QT_QPA_PLATFORM"] = "offscreen"
-TABLES = {
-    "channel": ["channel"],
-    "classifier_sink": ["classifier", "model"],
-    "perturbation": ["attack", "model"],
-    "recording_source": ["playback", "reading", "selection"],
-    "robustness_probe": ["probe", "model"],
-    "signal_source": ["signal"],
-}
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
 
-class Examples(gr_unittest.TestCase):
+class PacedRadio(gr.hier_block2):
+    """8-bit samples at 2.4 MS/s: 48 kBd QPSK, 500 kHz up, beside an offset."""
+
+    def __init__(self, *_):
+        super().__init__("paced_radio", gr.io_signature(0, 0, 0), gr.io_signature(1, 1, 8))
+        x = 10 * made.received(made.psk(4, 4800, 50), 500 / 2400, 20, 50) + 4
+        octets = np.round(x.view(float)).astype(np.int8).view(np.uint8)
+        self.connect(
+            blocks.vector_source_b(octets.tolist(), True),
+            blocks.interleaved_char_to_complex(False, 128),
+            blocks.throttle(8, 2.4e6),
+            self,
+        )
+
+    def __getattr__(self, name):
+        return (
+            (lambda *_: None) if name.startswith(("set_", "write_")) else super().__getattr__(name)
+        )
+
+
+class Scripts(gr_unittest.TestCase):
     def test_the_demonstration_fools_the_classifier_where_noise_does_not(self):
         text = subprocess.check_output(
             [sys.executable, EXAMPLES / "demo.py", "--frames", "48"], text=True
@@ -39,81 +57,111 @@ class Examples(gr_unittest.TestCase):
     @oracles.needs_data
     def test_a_real_satellite_reads_as_bpsk_and_can_be_fooled(self):
         result = runpy.run_path(EXAMPLES / "satellite.py")["measure"](
-            str(oracles.DATA / "recordings" / "picsat_9k6.wav")
+            str(oracles.DATA / "recordings" / "pwsat2.wav")
         )
-        self.assertGreater(result["counts"]["BPSK"], result["frames"] / 2)
-        self.assertGreater(
-            result["confusion"]["clean"][3][3] - result["confusion"]["attacked"][3][3],
-            result["counts"]["BPSK"] / 2,
-        )
+        self.assertGreater(result["counts"]["BPSK"], 0.9 * result["frames"])
+        self.assertGreater(result["decisions_changed"], 0.5)
         self.assertLess(result["median_psr_db"], -10)
 
-    def test_the_qt_example_compiles_and_runs(self):
-        folder = scratch("x").parent
-        subprocess.run(["grcc", "-o", folder, EXAMPLES / "live_attack.grc"], check=True)
-        drive = """
-from PyQt5 import Qt
-from live_attack import live_attack
-app = Qt.QApplication([])
-flowgraph = live_attack()
-flowgraph.set_modulation("16QAM"), flowgraph.set_snr_db(25)
-flowgraph.set_budget_db(-15), flowgraph.set_margin_db(1)
-flowgraph.start()
-while sum(flowgraph.attacked.counts().values()) < 10:
-    app.processEvents()
-flowgraph.stop(), flowgraph.wait()
-assert flowgraph.clean.counts()["16QAM"] >= 7 and flowgraph.attacked.counts().get("16QAM", 0) <= 3
-"""
-        subprocess.run([sys.executable, "-c", drive], cwd=folder, check=True, timeout=60)
+    def test_the_users_test_passes_for_the_robust_model_alone(self):
+        for model, status in (("radioml-robust", 0), ("radioml", 1)):
+            done = subprocess.run(
+                [sys.executable, EXAMPLES / "qa_robustness.py"],
+                env={**os.environ, "MODEL": model},
+                capture_output=True,
+                text=True,
+            )
+            self.assertEqual(done.returncode, status, done.stderr)
+            self.assertEqual("attacked_accuracy" in done.stderr, bool(status))
 
 
-class Companion(gr_unittest.TestCase):
+class Flowgraphs(gr_unittest.TestCase):
     @classmethod
     def setUpClass(cls):
-        cls.platform = Platform(version=gr.version(), prefs=gr.prefs(), install_prefix=gr.prefix())
-        cls.platform.build_library()
+        cls.app, cls.folder = Qt.QApplication([]), scratch("x").parent
+        platform = Platform(version=gr.version(), prefs=gr.prefs(), install_prefix=gr.prefix())
+        platform.build_library()
+        for path in EXAMPLES.glob("*.grc"):
+            assert platform.load_and_generate_flow_graph(str(path), str(cls.folder))[0], path
+        sys.path.insert(0, str(cls.folder))
 
-    def test_each_block_works_with_each_choice_and_callback(self):
-        recording = saved('it\'s a \\ "cäpture".cf32', gaussian(1, 99))
-        for name in TABLES:
-            definition = yaml.safe_load((ROOT / "grc" / f"amc_{name}.block.yml").read_text())
-            choices = [
-                (p["id"], o)
-                for p in definition["parameters"]
-                for o in p.get("options", [])
-                if o != "cuda"
-            ]
-            for key, value in [
-                ("comment", ""),
-                *choices,
-                *([("noise_power", "0.1")] if name == "channel" else []),
-            ]:
-                with self.subTest(name, key=key, value=value):
-                    flowgraph = self.platform.make_flow_graph()
-                    block = flowgraph.new_block(f"amc_{name}")
-                    block.params["id"].set_value("block")
-                    block.params[key].set_value(value)
-                    if "path" in block.params:
-                        block.params["path"].set_value(str(recording))
-                    flowgraph.rewrite()
-                    block.validate()
-                    self.assertEqual(
-                        [m for _, m in block.iter_error_messages() if "not connected" not in m], []
-                    )
-                    made = eval(block.templates.render("make"))
-                    self.assertEqual(made.name(), name)
-                    for callback in block.templates.render("callbacks"):
-                        if callback:
-                            eval(f"made.{callback}")
+    def play(self, name, until, **settings):
+        """Runs an example until it has shown enough, and returns it stopped."""
+        no_sink = mock.patch.object(soapy, "sink", side_effect=AssertionError("a transmitter"))
+        with mock.patch.object(soapy, "source", PacedRadio), no_sink:
+            flowgraph = getattr(importlib.import_module(name), name)()
+        for key, value in settings.items():
+            getattr(flowgraph, f"set_{key}")(value)
+        flowgraph.start()
+        deadline = time.monotonic() + 60
+        while not until(flowgraph) and time.monotonic() < deadline:
+            self.app.processEvents()
+            time.sleep(0.02)
+        flowgraph.stop()
+        wait(flowgraph)
+        self.assertTrue(until(flowgraph))
+        return flowgraph
 
-    def test_defaults_are_the_librarys(self):
-        for name, tables in TABLES.items():
-            flowgraph = self.platform.make_flow_graph()
-            block = flowgraph.new_block(f"amc_{name}")
-            flowgraph.rewrite()
-            for key, _, default, _ in (option for table in tables for option in amc.OPTIONS[table]):
-                if key in block.params and default not in (None, []):
-                    self.assertEqual(block.params[key].get_evaluated(), default, key)
+    def test_the_live_attack(self):
+        shown = self.play(
+            "live_attack",
+            lambda it: it.probe.summary()["frames"] >= 12 and "clean" in it.after.widget.figures.text(),
+            modulation="16QAM", snr_db=25, budget_db=-15, method="minimal",
+        )  # fmt: skip
+        summary = shown.probe.summary()
+        self.assertTrue(summary["clean_accuracy"] > 0.7 > 0.3 > summary["attacked_accuracy"])
+        self.assertIn("16QAM", [name.text() for name, _ in shown.before.widget.bars])
+        self.assertRegex(shown.after.widget.figures.text(), r"\d+% attacked\n.* -\d\d\.\d dB")
+
+    def test_the_robust_model_keeps_more_than_the_plain_one(self):
+        shown = self.play(
+            "plain_and_robust",
+            lambda it: (
+                min(it.plain_probe.summary()["frames"], it.robust_probe.summary()["frames"]) >= 96
+            ),
+            samp_rate=1e6,
+        )
+        plain, robust = (
+            p.summary()["attacked_accuracy"] for p in (shown.plain_probe, shown.robust_probe)
+        )
+        self.assertGreater(robust, plain + 0.15)
+
+    def test_a_recording(self):
+        wanted = {"QPSK", "2FSK", "FM"}
+        self.play(
+            "classify_recording", lambda it: wanted <= set(it.classifier.counts()), samp_rate=1e6
+        )
+
+    def test_a_radio(self):
+        def enough(it):
+            panel = it.display.widget
+            return (
+                panel.label.text().startswith("QPSK")
+                and it.classifier.frame_counts()["seen"] > 3000
+            )
+
+        shown = self.play("receive", enough, megahertz=433.0)
+        self.assertEqual(set(shown.classifier.counts()), {"QPSK"})
+        self.assertIn("at 0.2083 cycles", shown.display.widget.place.text())
+        self.assertRegex(shown.display.widget.counts.text(), r"Dropped [\d,]+ of [\d,]+ frames")
+
+    def test_the_bench_test_runs_with_its_transmitter_disabled(self):
+        self.play("two_radios", lambda it: it.perturbation.frame_counts()["seen"] > 100)
+        for path in EXAMPLES.glob("*.grc"):
+            for block in yaml.safe_load(path.read_text())["blocks"]:
+                if re.match(r"(soapy|uhd|iio|osmosdr).*sink", block["id"]):
+                    self.assertEqual(block["states"]["state"], "disabled")
+
+    def test_the_headless_report(self):
+        def write(report):
+            command = [sys.executable, "write_report.py", "--frames", "30", "--report", report]
+            return subprocess.run(command, cwd=self.folder, capture_output=True).returncode
+
+        self.assertEqual(write("mine.html"), 0)
+        results = json.loads((self.folder / "mine.json").read_text())["results"]
+        self.assertGreater(results["clean_accuracy"], results["attacked_accuracy"] + 0.2)
+        self.assertIn("<svg", (self.folder / "mine.html").read_text())
+        self.assertNotEqual(write("absent/mine.html"), 0)
 
 
 if __name__ == "__main__":

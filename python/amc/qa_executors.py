@@ -194,21 +194,24 @@ class Tuned(gr_unittest.TestCase):
                 )
 
     def test_a_frame_depends_on_neither_batch_nor_threads(self):
-        frames, _ = amc.generate(per_class=8, snr_label=4)
-        one, three = (amc.Model(device="cpu", threads=n) for n in (1, 3))
+        frames, _ = amc.generate("radioml", per_class=8, snr_label=4)
+        one, three = (amc.Model("radioml", device="cpu", threads=n) for n in (1, 3))
         np.testing.assert_array_equal(
             np.concatenate([one.logits(frame) for frame in frames]), three.logits(frames)
         )
 
     def test_default_decisions_are_those_of_the_float32_reference(self):
         frames = np.concatenate(
-            [amc.generate(per_class=8, snr_label=label, seed=9)[0] for label in range(-10, 21, 5)]
+            [
+                amc.generate("radioml", per_class=8, snr_label=label, seed=9)[0]
+                for label in range(-10, 21, 5)
+            ]
         )
-        logits = amc.Model(device="cpu", executor="libtorch").logits(frames)
+        logits = amc.Model("radioml", device="cpu", executor="libtorch").logits(frames)
         second, first = np.sort(logits, 1)[:, -2:].T
         clear = first - second > 1e-3
         np.testing.assert_array_equal(
-            amc.Model().logits(frames).argmax(1)[clear], logits.argmax(1)[clear]
+            amc.Model("radioml").logits(frames).argmax(1)[clear], logits.argmax(1)[clear]
         )
 
 

@@ -28,7 +28,7 @@ def exported(module, name="mine.safetensors", labels=LABELS, **options):
 def outsider(build):
     layout, length = (GRAPHS | SCRIPTS)[build]
     torch.manual_seed(1)
-    frames = amc.generate(per_class=1, snr_db=20)[0][::2, :length].copy()
+    frames = amc.generate("radioml", per_class=1, snr_db=20)[0][::2, :length].copy()
     module = livened(build(), tensor(frames, layout))
     path = exported(module, layout=layout, frame_length=length)
     return path, frames, lambda x: logits(module, tensor(x, layout))

@@ -29,8 +29,15 @@ def two_signals():
 def sigmf(x, annotations=(), **described):
     meta = saved("capture.sigmf-data", x.astype(np.complex64)).with_suffix(".sigmf-meta")
     document = {
-        "global": {"core:datatype": "cf32_le", "core:version": "1.0.0", "core:sample_rate": 1e6, **described},
-        "captures": [{"core:sample_start": 0, "core:frequency": 1e8, "core:datetime": "2026-01-02T03:04:05Z"}],
+        "global": {
+            "core:datatype": "cf32_le",
+            "core:version": "1.0.0",
+            "core:sample_rate": 1e6,
+            **described,
+        },
+        "captures": [
+            {"core:sample_start": 0, "core:frequency": 1e8, "core:datetime": "2026-01-02T03:04:05Z"}
+        ],
         "annotations": list(annotations),
     }
     meta.write_text(json.dumps(document, ensure_ascii=False), encoding="utf-8")
@@ -89,7 +96,9 @@ class Command(gr_unittest.TestCase):
             self.assertAlmostEqual(burst["bandwidth"], 125e3, delta=15e3)
             self.assertRegex(burst["datetime"], r"2026-01-02T03:04:05\.(09|10|59|60)")
         self.assertEqual(picture.read_bytes()[1:4], b"PNG")
-        self.assertRegex(run_command("classify", meta)[1], r"0\.\d+ +100,(200,0|199,9)\d\d +1[\d,]+  BPSK")
+        self.assertRegex(
+            run_command("classify", meta)[1], r"0\.\d+ +100,(200,0|199,9)\d\d +1[\d,]+  BPSK"
+        )
 
     def test_an_annotations_edges_say_which_signal_is_meant(self):
         self.assertEqual(gr_amc("classify", sigmf(two_signals()))["label"], "QPSK")
@@ -101,7 +110,12 @@ class Command(gr_unittest.TestCase):
             self.assertEqual({one["label"] for one in flowgraph_labels(meta)}, {"BPSK"})
 
     def test_annotating_keeps_the_users_own_and_is_never_taken_for_truth(self):
-        own = {"core:sample_start": 5, "core:sample_count": 9, "core:comment": "für mich", "x:y": [1]}
+        own = {
+            "core:sample_start": 5,
+            "core:sample_count": 9,
+            "core:comment": "für mich",
+            "x:y": [1],
+        }
         meta = sigmf(two_signals(), [own], **{"x:kept": 2**70})
         before = json.loads(meta.read_bytes())
         for _ in range(2):
@@ -110,7 +124,9 @@ class Command(gr_unittest.TestCase):
             theirs, ours = after["annotations"]
             self.assertEqual({**after, "annotations": [theirs]}, before)
             self.assertEqual((ours["core:label"], result["labelled"]), ("QPSK", 0))
-            self.assertTrue(ours["core:freq_lower_edge"] < 100.15e6 < 100.25e6 < ours["core:freq_upper_edge"])
+            self.assertTrue(
+                ours["core:freq_lower_edge"] < 100.15e6 < 100.25e6 < ours["core:freq_upper_edge"]
+            )
 
     def test_other_formats_get_an_annotated_copy(self):
         x = two_signals().astype(np.complex64)
@@ -119,7 +135,9 @@ class Command(gr_unittest.TestCase):
         gr_amc("classify", path, "--output", copy, "--sample-rate", 1000)
         np.testing.assert_array_equal(amc.Recordings(copy).samples(), x)
         (ours,) = json.loads(copy.read_text())["annotations"]
-        self.assertAlmostEqual(ours["core:freq_lower_edge"] + ours["core:freq_upper_edge"], 400, delta=1)
+        self.assertAlmostEqual(
+            ours["core:freq_lower_edge"] + ours["core:freq_upper_edge"], 400, delta=1
+        )
         self.assertIn("exists", run_command("classify", path, "--output", copy)[2])
 
     def test_frames_and_no_tune_are_left_alone(self):
@@ -129,7 +147,9 @@ class Command(gr_unittest.TestCase):
         for arguments in ([meta], [meta, "--tune"], [raw, "--no-tune"]):
             result = gr_amc("classify", *arguments)
             self.assertEqual((result["tuned"], result["frames"]), (False, 9))
-        self.assertTrue(gr_amc("classify", sigmf(two_signals()), "--model", "radioml", "--tune")["tuned"])
+        self.assertTrue(
+            gr_amc("classify", sigmf(two_signals()), "--model", "radioml", "--tune")["tuned"]
+        )
 
     def test_frames_that_are_not_kept_are_made_again_the_same(self):
         x = np.tile(made.received(made.psk(4, 2**16, 2), 0.25, 25, 2), 20).astype(np.complex64)
@@ -153,12 +173,33 @@ class Attacking(gr_unittest.TestCase):
         again = gr_amc("classify", output)
         self.assertEqual((again["tuned"], again["counts"].get("QPSK", 0)), (False, result["held"]))
 
+    def test_a_raw_output_is_not_tuned_again_until_it_is_replaced(self):
+        output = scratch("attacked.cf32")
+        result = gr_amc("attack", sigmf(two_signals()), "--budget-db", -8, "--output", output)
+        again = gr_amc("classify", output.parent)
+        self.assertEqual((again["tuned"], again["counts"].get("QPSK", 0)), (False, result["held"]))
+        two_signals()[: 1024 * result["frames"]].astype(np.complex64).tofile(output)
+        self.assertTrue(gr_amc("classify", output)["tuned"])
+
     def test_evaluate_says_that_it_tuned(self):
-        result = gr_amc("evaluate", "--data", sigmf(two_signals()), "--frames", 2, "--methods", "fgsm", "--output", scratch("report"))
+        result = gr_amc(
+            "evaluate",
+            "--data",
+            sigmf(two_signals()),
+            "--frames",
+            2,
+            "--methods",
+            "fgsm",
+            "--output",
+            scratch("report"),
+        )
         self.assertIn("tuned frames of", result["results"]["models"][0]["data"])
 
     def test_the_blocks_agree_with_their_defaults(self):
-        for start in ([amc.signal_source(frames=30)], [amc.recording_source(sigmf(two_signals())), amc.tuner()]):
+        for start in (
+            [amc.signal_source(frames=30)],
+            [amc.recording_source(sigmf(two_signals())), amc.tuner()],
+        ):
             flowgraph, attack = gr.top_block(), amc.perturbation()
             sink, probe = amc.classifier_sink(verbose=False), amc.robustness_probe()
             flowgraph.connect(*start, attack, sink)

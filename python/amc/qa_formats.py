@@ -13,7 +13,7 @@ import h5py
 import numpy as np
 from gnuradio import amc, gr_unittest
 from qa import oracles
-from qa.commands import gr_amc
+from qa.radioml_commands import gr_amc
 from qa.saved import (
     Case,
     X,
@@ -264,10 +264,12 @@ class Pickle(Case):
 
 class AllFormats(Case):
     def test_the_same_signal_gives_the_same_decisions(self):
-        frames, _ = amc.generate(per_class=5, classes=["BPSK", "OOK", "GMSK", "FM"], snr_db=25)
+        frames, _ = amc.generate(
+            "radioml", per_class=5, classes=["BPSK", "OOK", "GMSK", "FM"], snr_db=25
+        )
         frames = frames / np.float32(8)
-        names, counts = np.unique(amc.Model().logits(frames).argmax(1), return_counts=True)
-        expected = {amc.profile_labels()[i]: n for i, n in zip(names, counts, strict=True)}
+        names, counts = np.unique(amc.Model("radioml").logits(frames).argmax(1), return_counts=True)
+        expected = {amc.profile_labels("radioml")[i]: n for i, n in zip(names, counts, strict=True)}
         planar = np.stack([frames.real, frames.imag], 1)
         for path in (
             saved("a.cf32", frames),

@@ -16,7 +16,9 @@ def captures(signals, frames=8, files=4):
     folder = scratch("captures")
     for name, modulation in signals.items():
         for seed in range(files):
-            samples, _ = amc.generate(per_class=frames, classes=[modulation], snr_db=20, seed=seed)
+            samples, _ = amc.generate(
+                "radioml", per_class=frames, classes=[modulation], snr_db=20, seed=seed
+            )
             saved(folder / name / f"{seed}.cf32", samples)
     return folder
 
@@ -49,7 +51,9 @@ def small_cnn(labels, level=1):
 class Classes(gr_unittest.TestCase):
     def test_known_classes_keep_their_logits_and_new_ones_start_from_the_nearest(self):
         folder = captures({"qam16": "16QAM", "fm": "FM", "door bell": "OOK"})
-        frames, labels = amc.generate(per_class=4, classes=["16QAM", "FM", "OOK"], snr_db=20)
+        frames, labels = amc.generate(
+            "radioml", per_class=4, classes=["16QAM", "FM", "OOK"], snr_db=20
+        )
         model = tuned("radioml", data=folder)
         self.assertEqual(model.labels, ["16QAM", "FM", "door bell"])
         np.testing.assert_array_equal(model.logits(frames).argmax(1), [0, 1, 2] * 4)
@@ -86,7 +90,9 @@ class Classes(gr_unittest.TestCase):
         arguments = ["train", "--from", start, "--output", path, "--snr-labels", 10]
         self.assertRegex(run_command(*arguments)[2], "no class wbfm.*--label-map")
         gr_amc(*arguments, "--label-map", "FM=wbfm", "--frames", 6400, "--learning-rate", 0.03)
-        frames, _ = amc.generate(per_class=50, classes=["OOK", "FM"], snr_label=10, seed=9)
+        frames, _ = amc.generate(
+            "radioml", per_class=50, classes=["OOK", "FM"], snr_label=10, seed=9
+        )
         best = amc.Model(path).logits(frames[:, :128] * 0.01).argmax(1)
         self.assertGreater(np.mean(best == [0, 1] * 50), 0.9)
         self.assertEqual(tuned(Linear(["OOK", "FM"], 1500).path).frame_length, 1500)
@@ -97,8 +103,8 @@ class Classes(gr_unittest.TestCase):
         self.assertIn("replace its input", run_command("train", *arguments)[2])
 
     def test_the_generator_and_targets_take_any_spelling(self):
-        frames, labels = amc.generate(per_class=1, classes=["qam-16", "bpsk"], snr_db=20)
-        self.assertEqual([amc.profile_labels()[i] for i in labels], ["16QAM", "BPSK"])
+        frames, labels = amc.generate("radioml", per_class=1, classes=["qam-16", "bpsk"], snr_db=20)
+        self.assertEqual([amc.profile_labels("radioml")[i] for i in labels], ["16QAM", "BPSK"])
         result = amc.attack("radioml", frames, method="fgsm", target="Qam16")
         self.assertEqual([status == "already_wrong" for status in result.status], [True, False])
 
@@ -157,8 +163,8 @@ class Hardening(gr_unittest.TestCase):
         classes = ["64QAM", "128QAM", "256QAM", "32PSK", "16PSK"]
         folder = captures({name: name for name in classes}, files=2)
         model = tuned("radioml", data=folder, frames=640, batch=64, learning_rate=None)
-        frames, labels = amc.generate(per_class=40, classes=classes, snr_db=20, seed=9)
-        numbers = np.array(amc.match_labels(model.labels, amc.profile_labels()))
+        frames, labels = amc.generate("radioml", per_class=40, classes=classes, snr_db=20, seed=9)
+        numbers = np.array(amc.match_labels(model.labels, amc.profile_labels("radioml")))
         before = np.mean(amc.Model("radioml").logits(frames).argmax(1) == labels)
         self.assertGreater(
             np.mean(numbers[model.logits(frames).argmax(1)] == labels), before - 0.05

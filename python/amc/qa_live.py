@@ -47,7 +47,12 @@ class KeepUp(gr_unittest.TestCase):
         found, offsets = sink.frame_counts(), [one["offset"] for one in messages.all()]
         self.assertEqual(
             found,
-            {"seen": total, "classified": len(offsets), "dropped": total - len(offsets), "waiting": 0},
+            {
+                "seen": total,
+                "classified": len(offsets),
+                "dropped": total - len(offsets),
+                "waiting": 0,
+            },
         )
         self.assertEqual(counts.all()[-1], found)
         self.assertTrue(0 < len(offsets) < total / 4)
@@ -56,7 +61,9 @@ class KeepUp(gr_unittest.TestCase):
     def test_what_is_fast_enough_loses_nothing(self):
         model, x = Linear(3), gaussian(2, 300, 64)
         found = decisions(amc.classifier_sink(model.path, keep_up=True, verbose=False), x, most=500)
-        self.assertEqual([one["best"] for one in found], [f"class{i}" for i in model.logits(x).argmax(1)])
+        self.assertEqual(
+            [one["best"] for one in found], [f"class{i}" for i in model.logits(x).argmax(1)]
+        )
 
     def test_the_perturbation_leaves_frames_out_and_keeps_their_tags(self):
         x, _ = amc.generate("radioml", 50, classes=["QPSK"], snr_db=20)
@@ -126,12 +133,16 @@ class Breaks(gr_unittest.TestCase):
         self.assertEqual(self.offsets(*tags), list(range(0, 640, 64)))
 
     def test_the_perturbation_keeps_every_sample_and_the_classifier_follows_it(self):
-        sink = through(amc.perturbation(self.model.path, budget_db=10), self.x, [tag(150, "rx_freq", 1.0)])
+        sink = through(
+            amc.perturbation(self.model.path, budget_db=10), self.x, [tag(150, "rx_freq", 1.0)]
+        )
         out, starts = samples_of(sink), [0, 64, *range(150, 577, 64)]
         self.assertEqual([offset for offset, _ in tags_of(sink, "attack")], starts)
         np.testing.assert_array_equal(out[128:150], self.x[128:150])
         found = decisions(amc.classifier_sink(self.model.path, verbose=False), out, sink.tags())
-        self.assertEqual([one["best"] for one in found], [one["target"] for _, one in tags_of(sink, "attack")])
+        self.assertEqual(
+            [one["best"] for one in found], [one["target"] for _, one in tags_of(sink, "attack")]
+        )
 
 
 class Fewer(gr_unittest.TestCase):
@@ -143,7 +154,9 @@ class Fewer(gr_unittest.TestCase):
         found = decisions(amc.classifier_sink(self.model.path, average=4, verbose=False), self.x)
         expected = [shares[max(0, i - 3) : i + 1].mean(0) for i in range(50)]
         np.testing.assert_allclose([one["probabilities"] for one in found], expected, atol=1e-5)
-        self.assertEqual([one["best"] for one in found], [f"class{row.argmax()}" for row in expected])
+        self.assertEqual(
+            [one["best"] for one in found], [f"class{row.argmax()}" for row in expected]
+        )
 
     def test_a_rate_limit_drops_messages_but_counts_all(self):
         sink = amc.classifier_sink(self.model.path, max_rate=0.001, verbose=False)

@@ -27,7 +27,7 @@ class Shipped(gr_unittest.TestCase):
         )
 
     def test_level_changes_no_decision(self):
-        model, frames = amc.Model(), oracles.oracle_frames(40)[0][:240]
+        model, frames = amc.Model("radioml"), oracles.oracle_frames(40)[0][:240]
         expected = model.logits(frames).argmax(1)
         for gain in (1e-25, 1e-3, 1e3, 1e25):
             np.testing.assert_array_equal(
@@ -56,13 +56,13 @@ class Files(gr_unittest.TestCase):
 
     def test_invalid_frames_give_nan(self):
         frames = gaussian(1, 5, 1024)
-        expected = amc.Model().logits(frames)
+        expected = amc.Model("radioml").logits(frames)
         frames[0, 1000], frames[2, 0], frames[4] = np.nan, 1j * np.inf, 0
         expected[::2] = np.nan
-        np.testing.assert_allclose(amc.Model().logits(frames), expected, atol=0.1)
+        np.testing.assert_allclose(amc.Model("radioml").logits(frames), expected, atol=0.1)
 
     def test_any_array_layout_gives_the_same_logits(self):
-        model, frames = amc.Model(), gaussian(1, 4, 1024)
+        model, frames = amc.Model("radioml"), gaussian(1, 4, 1024)
         for variant in (
             frames.astype(complex),
             np.asfortranarray(frames),

@@ -5,11 +5,11 @@ import itertools
 
 import numpy as np
 from gnuradio import amc, gr_unittest
-from qa.commands import gr_amc
+from qa.radioml_commands import gr_amc
 from qa.support import Linear, gaussian, norm_of, reals, samples_of, scratch, tags_of, through
 
 MODEL = amc.Model("radioml")
-FRAMES, LABELS = amc.generate(per_class=3, snr_label=10, seed=21)
+FRAMES, LABELS = amc.generate("radioml", per_class=3, snr_label=10, seed=21)
 
 
 def accuracy(frames):
@@ -137,7 +137,7 @@ class Universal(gr_unittest.TestCase):
     @classmethod
     def setUpClass(cls):
         cls.path, cls.options = scratch("pattern.safetensors"), {"norm": "l2", "budget_db": -12}
-        others = amc.generate(per_class=10, snr_label=10, seed=22)
+        others = amc.generate("radioml", per_class=10, snr_label=10, seed=22)
         cls.pattern = amc.fit_universal(MODEL, *others, output=cls.path, **cls.options)
         cls.options |= {"pattern": cls.path}
 
@@ -161,7 +161,15 @@ class Universal(gr_unittest.TestCase):
 
     def test_the_command_judges_on_frames_that_it_did_not_fit(self):
         gr_amc(
-            "generate", "--per-class", 8, "--snr-label", 10, "--output", data := scratch("a.hdf5")
+            "generate",
+            "--profile",
+            "radioml",
+            "--per-class",
+            8,
+            "--snr-label",
+            10,
+            "--output",
+            data := scratch("a.hdf5"),
         )
         arguments = "attack", data, "--method", "universal", "--steps", 10, "--budget-db", -10
         fitted = gr_amc(*arguments, "--save-pattern", path := scratch("p.safetensors"))

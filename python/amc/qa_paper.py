@@ -35,7 +35,7 @@ class Paper(gr_unittest.TestCase):
     @oracles.needs_data
     def test_it_fills_every_cell_from_a_data_file(self):
         data, output = scratch("<b>set.hdf5"), scratch("paper")
-        gr_amc("generate", "--output", data, "--per-class", 1)
+        gr_amc("generate", "--profile", "radioml", "--output", data, "--per-class", 1)
         with mock.patch.dict(experiments.METHODS, QUICK):
             report = gr_amc(
                 "paper",

@@ -90,7 +90,7 @@ class Reading(gr_unittest.TestCase):
 class Writing(gr_unittest.TestCase):
     def test_generate_writes_the_layout_of_the_data_set(self):
         path = scratch("made.hdf5")
-        gr_amc("generate", "--per-class", 2, "--seed", 3, "--output", path)
+        gr_amc("generate", "--profile", "radioml", "--per-class", 2, "--seed", 3, "--output", path)
         with h5py.File(path) as file:
             self.assertEqual(
                 {k: (v.shape, v.dtype) for k, v in file.items()},
@@ -106,7 +106,7 @@ class Writing(gr_unittest.TestCase):
             )
             row = (26 * 4 + 15) * 2
             expected, _ = amc.generate(
-                per_class=2, classes=["QPSK"], snr_label=10, seed=3, first_frame=row
+                "radioml", per_class=2, classes=["QPSK"], snr_label=10, seed=3, first_frame=row
             )
             np.testing.assert_array_equal(
                 file["X"][row : row + 2].view(np.complex64)[..., 0], expected

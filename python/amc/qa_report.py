@@ -130,7 +130,7 @@ class Inputs(gr_unittest.TestCase):
 
     def test_models_stand_side_by_side_on_a_data_sets_own_snrs(self):
         data = scratch("a.hdf5")
-        gr_amc("generate", "--per-class", 1, "--output", data)
+        gr_amc("generate", "--profile", "radioml", "--per-class", 1, "--output", data)
         report = amc.evaluate(["radioml", "radioml-robust"], data, scratch("r"), frames=6, **QUICK)
         self.assertEqual(report["about"]["models"][1]["surrogate"], "radioml.safetensors")
         for found in report["results"]["models"]:

@@ -28,7 +28,9 @@ class Generator(gr_unittest.TestCase):
         for name in radioml_like.CLASSES:
             planar, _ = radioml_like.frames(60, 10, 1, [name])
             theirs = statistics(planar[:, 0] + 1j * planar[:, 1])
-            ours = statistics(amc.generate(per_class=240, classes=[name], snr_label=10)[0])
+            ours = statistics(
+                amc.generate("radioml", per_class=240, classes=[name], snr_label=10)[0]
+            )
             error = np.sqrt(ours.var(1) / 240 + theirs.var(1) / 60)
             with self.subTest(name):
                 np.testing.assert_array_less(
@@ -37,8 +39,8 @@ class Generator(gr_unittest.TestCase):
 
     def test_snr_db_is_the_true_ratio(self):
         # The same seed gives the same signal, so what a fit leaves over is the noise.
-        clean, _ = amc.generate(per_class=8, seed=3)
-        noisy, _ = amc.generate(per_class=8, seed=3, snr_db=12)
+        clean, _ = amc.generate("radioml", per_class=8, seed=3)
+        noisy, _ = amc.generate("radioml", per_class=8, seed=3, snr_db=12)
         fit = clean * (np.sum(noisy * clean.conj(), 1) / np.sum(np.abs(clean) ** 2, 1))[:, None]
         ratios = 10 * np.log10(np.sum(np.abs(fit) ** 2, 1) / np.sum(np.abs(noisy - fit) ** 2, 1))
         np.testing.assert_allclose(ratios.reshape(8, 24).mean(0), 12, atol=0.2)
@@ -48,9 +50,12 @@ class Generator(gr_unittest.TestCase):
         self.assertEqual((frames.shape, frames.dtype), ((48, 1024), np.complex64))
         np.testing.assert_array_equal(labels, np.arange(48) % 24)
         np.testing.assert_array_equal(
-            amc.generate(per_class=1, snr_label=10, seed=1, first_frame=24)[0], frames[24:]
+            amc.generate("radioml", per_class=1, snr_label=10, seed=1, first_frame=24)[0],
+            frames[24:],
         )
-        self.assertFalse(np.any(amc.generate(per_class=2, snr_label=10, seed=2)[0] == frames))
+        self.assertFalse(
+            np.any(amc.generate("radioml", per_class=2, snr_label=10, seed=2)[0] == frames)
+        )
 
     def test_bad_options_are_refused_by_name(self):
         for cause, options in {
@@ -72,10 +77,10 @@ class Source(gr_unittest.TestCase):
         return sink
 
     def test_it_streams_what_generate_makes(self):
-        source = amc.signal_source(frames=48, snr_label=4, seed=5)
+        source = amc.signal_source(profile="radioml", frames=48, snr_label=4, seed=5)
         source.set_max_noutput_items(100)
         sink = self.collect(source)
-        frames, labels = amc.generate(per_class=2, snr_label=4, seed=5)
+        frames, labels = amc.generate("radioml", per_class=2, snr_label=4, seed=5)
         np.testing.assert_array_equal(samples_of(sink), frames.ravel())
         self.assertEqual(
             tags_of(sink, "label"),
@@ -84,7 +89,7 @@ class Source(gr_unittest.TestCase):
         self.assertAlmostEqual(dict(tags_of(sink, "snr_db"))[4 * 1024], 2 * 4 + 0.8, delta=0.2)
 
     def test_it_is_noiseless_by_default_and_obeys_its_setters(self):
-        source = amc.signal_source(frames=4, repeat=2)
+        source = amc.signal_source(profile="radioml", frames=4, repeat=2)
         source.set_classes(["FM", "OOK"])
         sink = self.collect(source)
         self.assertEqual([label for _, label in tags_of(sink, "label")], ["FM", "FM", "OOK", "OOK"])

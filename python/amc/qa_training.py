@@ -11,7 +11,7 @@ from qa.support import Linear, gaussian, scratch
 
 CLASSES = ["OOK", "QPSK", "FM", "AM-DSB-WC"]
 EASY = {"classes": CLASSES, "snr_labels": [10], "threads": 1}
-FRAMES, LABELS = amc.generate(per_class=16, classes=CLASSES, snr_label=10, seed=1)
+FRAMES, LABELS = amc.generate("radioml", per_class=16, classes=CLASSES, snr_label=10, seed=1)
 
 
 def trained(**options):
@@ -39,13 +39,17 @@ class Learning(gr_unittest.TestCase):
         for name, (pair, rate) in runs.items():
             with self.subTest(name):
                 path = trained(network=name, classes=pair, frames=320, epochs=1, learning_rate=rate)
-                frames, labels = amc.generate(per_class=50, classes=pair, snr_label=10, seed=1)
+                frames, labels = amc.generate(
+                    "radioml", per_class=50, classes=pair, snr_label=10, seed=1
+                )
                 self.assertGreater(np.mean(amc.Model(path).logits(frames).argmax(1) == labels), 0.8)
 
     def test_the_papers_preset_learns_from_a_file(self):
         data, path = scratch("set.hdf5"), scratch("model.safetensors")
         gr_amc(
             "generate",
+            "--profile",
+            "radioml",
             "--output",
             data,
             "--classes",
@@ -110,7 +114,7 @@ class Learning(gr_unittest.TestCase):
         self.assertNotEqual(*result["lipschitz_constants"])
 
     def test_members_count_in_inverse_proportion_to_their_lipschitz_constants(self):
-        smooth, steep = (Linear(amc.profile_labels(), 1024, gain) for gain in (0.01, 0.03))
+        smooth, steep = (Linear(amc.profile_labels("radioml"), 1024, gain) for gain in (0.01, 0.03))
         path = scratch("bag.safetensors")
         first, second = gr_amc("train", "--members", smooth.path, steep.path, "--output", path)[
             "lipschitz_constants"

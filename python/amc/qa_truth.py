@@ -6,7 +6,7 @@ import json
 import numpy as np
 from gnuradio import amc, blocks, gr, gr_unittest
 from qa import oracles
-from qa.commands import gr_amc, run_command
+from qa.radioml_commands import gr_amc, run_command
 from qa.saved import core, labelled, needs_sigmf, opened, saved, saved_with, sigmf_pair, truth
 from qa.support import Linear, gaussian, run, samples_of, scratch, tags_of
 
@@ -14,7 +14,7 @@ X = gaussian(1, 4096)
 
 
 def signal(name, count):
-    return amc.generate(per_class=count, classes=[name], snr_db=30)[0].ravel()
+    return amc.generate("radioml", per_class=count, classes=[name], snr_db=30)[0].ravel()
 
 
 def folder_of(files):
@@ -171,7 +171,7 @@ class Source(gr_unittest.TestCase):
     def test_the_probe_scores_what_the_command_does(self):
         folder = folder_of({"qam-16/1.cf32": signal("16QAM", 5)[:-9], "w/1.cf32": signal("FM", 3)})
         source = amc.recording_source(folder, frame_length=1024, label_map={"w": "FM"})
-        flowgraph, probe = gr.top_block(), amc.robustness_probe()
+        flowgraph, probe = gr.top_block(), amc.robustness_probe("radioml")
         flowgraph.connect(source, (probe, 0))
         flowgraph.connect(source, (probe, 1))
         run(flowgraph)
@@ -190,10 +190,12 @@ class Source(gr_unittest.TestCase):
 
 class Output(gr_unittest.TestCase):
     OPTIONS = ["--classes", "QPSK", "16QAM", "--per-class", 3, "--snr-db", 20]
-    FRAMES = amc.generate(per_class=3, classes=["QPSK", "16QAM"], snr_db=20)[0]
+    FRAMES = amc.generate("radioml", per_class=3, classes=["QPSK", "16QAM"], snr_db=20)[0]
 
     def generated(self, name):
-        return gr_amc("generate", "--output", scratch(name), *self.OPTIONS)["output"]
+        return gr_amc("generate", "--profile", "radioml", "--output", scratch(name), *self.OPTIONS)[
+            "output"
+        ]
 
     def attacked(self):
         captures = [core(sample_start=0, frequency=1e8, datetime="2021-06-18T23:17:51Z")]
@@ -208,7 +210,18 @@ class Output(gr_unittest.TestCase):
             np.testing.assert_array_equal(opened(path).samples(), self.FRAMES.ravel())
             self.assertEqual(truth(path, 1024), ["QPSK", "16QAM"] * 3)
             self.assertEqual(opened(path)[0]["frame_length"], 1024)
-        gr_amc("generate", "--output", path := scratch("a"), "--per-class", 2, "--snr-labels", 0, 8)
+        gr_amc(
+            "generate",
+            "--profile",
+            "radioml",
+            "--output",
+            path := scratch("a"),
+            "--per-class",
+            2,
+            "--snr-labels",
+            0,
+            8,
+        )
         self.assertEqual(gr_amc("classify", path, "--snr-labels", 8)["labelled"], 48)
 
     def test_attack_keeps_truth_and_origin_and_its_frames_stay_fooled(self):
@@ -220,7 +233,7 @@ class Output(gr_unittest.TestCase):
             [(c["core:sample_start"], c["core:global_index"]) for c in meta["captures"]],
             [(0, 0), (1024, 1030)],
         )
-        data, model = opened(result["output"]), amc.Model()
+        data, model = opened(result["output"]), amc.Model("radioml")
         self.assertEqual((data[0]["samples"], data[0]["sample_rate"]), (7 * 1024 + 9, 1e6))
         best = model.logits(data.frames().read(range(7))).argmax(1)
         fooled = [a for a in meta["annotations"] if a["amc:status"] == "fooled"]

@@ -102,9 +102,18 @@ def require_output(path: Path, overwrite: bool, *inputs: Path) -> Path:
     return files[-1]
 
 
+def _mark_as_frames(path: Path, data: Path, length: int) -> None:
+    """A raw file has no room to say that it must not be tuned, so a hidden one beside it does.
+
+    That holds the samples' size and start, and so lapses if they are replaced.
+    """
+    with open(data, "rb") as samples, whole_file(path.with_name(f".{path.name}.frames")) as mark:
+        mark.write_bytes(f"1 {length} {data.stat().st_size}\n".encode() + samples.read(256))
+
+
 @contextmanager
 def write_samples(
-    path: Path, description: Fields, samples: Path | None = None
+    path: Path, description: Fields, samples: Path | None = None, for_tuning_model: bool = False
 ) -> Iterator[SampleWriter]:
     """Writes the format that the suffix names. `description` goes into SigMF's global object.
 
@@ -121,6 +130,8 @@ def write_samples(
             )
             yield writer
             writer.finish()
+        if is_raw and for_tuning_model:
+            _mark_as_frames(path, data, description["amc:frame_length"])
         if path.suffix.lower() != ARCHIVE:
             publish(dict(zip(files, (data, meta), strict=False)))
             return

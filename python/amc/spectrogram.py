@@ -19,7 +19,9 @@ def _levels_db(raw: Recordings, size: int) -> NDArray[np.float64]:
     count, window, columns = raw[0]["samples"], np.hanning(size), []
     averaged = int(np.clip(count // (COLUMNS * size), 1, MOST_AVERAGED))
     for first in np.linspace(0, count - averaged * size, COLUMNS).astype(int):
-        x = np.nan_to_num(raw.samples(0, first, averaged * size).astype(complex), posinf=0, neginf=0)
+        x = np.nan_to_num(
+            raw.samples(0, first, averaged * size).astype(complex), posinf=0, neginf=0
+        )
         columns.append((abs(np.fft.fft(x.reshape(-1, size) * window)) ** 2).mean(0))
     power = np.fft.fftshift(np.array(columns).T, 0)
     levels: NDArray[np.float64] = 10 * np.log10(power / (power.max() or 1) + 1e-12)
@@ -65,7 +67,15 @@ def draw(raw: Recordings, bursts: list[Burst], title: str, path: Path, rate: flo
             free = start + count / scale * len(text) / 115
             place = (start, min(top, (high - (high - low) / 16) * scale))
             style = {"facecolor": "white", "pad": 2, "linewidth": 0}
-            axes.annotate(text, place, (2, 5), textcoords="offset points", bbox=style, size=9, parse_math=False)
+            axes.annotate(
+                text,
+                place,
+                (2, 5),
+                textcoords="offset points",
+                bbox=style,
+                size=9,
+                parse_math=False,
+            )
     axes.set_ylim(low * scale, high * scale)
     axes.set_title(title, parse_math=False)
     axes.set_xlabel("Time, s" if rate else "Sample")

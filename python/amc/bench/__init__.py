@@ -9,7 +9,17 @@ from typing import Any
 
 import torch
 
-from . import attacks, classifying, converted, flowgraphs, interfaces, readers, scaling, training
+from . import (
+    attacks,
+    classifying,
+    converted,
+    flowgraphs,
+    interfaces,
+    readers,
+    scaling,
+    training,
+    tuning,
+)
 from .subjects import Subjects
 from .timing import Row, Timer
 
@@ -24,6 +34,7 @@ GROUPS = {
     "attacks": attacks.beside_cleverhans,
     "blocks": flowgraphs.classifier_and_perturbation,
     "channel": flowgraphs.channel,
+    "tuner": tuning.beside_the_classifier,
     "training": training.small_network,
     "scaling": scaling.ten_times,
     "sharing": scaling.two_blocks,

@@ -50,7 +50,9 @@ def start_up(subjects: Subjects, timer: Timer) -> Iterator[Row]:
 
 def _run_source(count: int) -> None:
     flowgraph = gr.top_block()
-    flowgraph.connect(amc.signal_source(frames=count, snr_label=10), blocks.null_sink(8))
+    flowgraph.connect(
+        amc.signal_source(profile="radioml", frames=count, snr_label=10), blocks.null_sink(8)
+    )
     flowgraph.run()
 
 
@@ -59,10 +61,11 @@ def _interfaces(subjects: Subjects, feature: str, count: int) -> dict[str, Any]:
         many = {"per_class": count // 24} if count > 1 else {"per_class": 1, "classes": "QPSK"}
         flags = [f"--{name.replace('_', '-')}={value}" for name, value in many.items()]
         return {
-            "Python": partial(amc.generate, snr_label=10, **many),
+            "Python": partial(amc.generate, "radioml", snr_label=10, **many),
             "block": partial(_run_source, count),
             "command": _command(
                 "generate",
+                "--profile=radioml",
                 "--snr-label=10",
                 "--overwrite",
                 "--output",
@@ -73,6 +76,7 @@ def _interfaces(subjects: Subjects, feature: str, count: int) -> dict[str, Any]:
     model, frames = subjects.model("radioml"), subjects.frames(count)
     flags = [
         str(_file(subjects, count)),
+        "--model=radioml",
         *(f"--{name}={value}" for name, value in subjects.options.items()),
     ]
     if feature == "classify":

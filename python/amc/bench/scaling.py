@@ -37,7 +37,10 @@ def ten_times(subjects: Subjects, timer: Timer) -> Iterator[Row]:
     ):
         large, small = (streaming(subjects, make, n) for n in (10 * count, count))
         yield timer.compare(f"{name}, {10 * count:,} frames", large, "a tenth", small, 10 / 11)
-    for command, count in ((["classify"], 10_000), (["attack", "--method=fgsm"], 2000)):
+    for command, count in (
+        (["classify", "--model=radioml"], 10_000),
+        (["attack", "--model=radioml", "--method=fgsm"], 2000),
+    ):
         for n in (count, 10 * count):
             peak = _peak_megabytes(subjects, n, *command)
             yield {"work": f"gr_amc {command[0]}, {n:,} frames", "rate": peak, "unit": "MB"}

@@ -19,10 +19,10 @@ SCALE = 1.5  # the paper's networks take frames divided by this
 class Subjects:
     def __init__(self, scratch: Path, checkpoints: Path | None, device: str, threads: int) -> None:
         self.scratch, self.checkpoints = scratch, checkpoints
-        default = Model(device=device, threads=threads)
+        default = Model("radioml", device=device, threads=threads)
         self.device, self.threads = default.device, default.threads
         self.options = {"device": self.device, "threads": self.threads}
-        self._frames, _ = generate(per_class=200, snr_label=10, seed=11)
+        self._frames, _ = generate("radioml", per_class=200, snr_label=10, seed=11)
 
     @functools.cached_property
     def peak_rate(self) -> float:

@@ -6,7 +6,7 @@ import sys
 from typing import NoReturn
 
 from ..files import to_json
-from . import attack, bench, classify, evaluate, generate, import_model, paper, train
+from . import attack, bench, classify, doctor, evaluate, generate, import_model, paper, train
 
 COMMANDS = {
     "classify": classify,
@@ -17,6 +17,7 @@ COMMANDS = {
     "import": import_model,
     "paper": paper,
     "bench": bench,
+    "doctor": doctor,
 }
 
 

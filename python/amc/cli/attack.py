@@ -71,9 +71,7 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
         if args.output:
             inputs = map(Path, [model.path, args.pattern, *source.recordings.files])
             written["output"] = str(require_output(args.output, args.overwrite, *inputs))
-            output = stack.enter_context(
-                write_perturbed(args.output, source, model.labels, args.method)
-            )
+            output = stack.enter_context(write_perturbed(args.output, source, model, args.method))
         bar = stack.enter_context(progress_bar("attacking", source.count))
         for rows in source.rows(max(1, chunk_frames(model) // 2)):
             frames, truth = source.read(rows)

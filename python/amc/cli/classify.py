@@ -144,4 +144,6 @@ def show(result: dict[str, Any]) -> str:
         lines.append(f"{result['invalid']} frames were NaN, infinite or all zero")
     if result["unused_samples"]:
         lines.append(f"{result['unused_samples']} samples make no whole frame")
-    return "\n".join(lines + [f"wrote {name}" for name in result["written"]] + warning_lines(result))
+    return "\n".join(
+        lines + [f"wrote {name}" for name in result["written"]] + warning_lines(result)
+    )

@@ -79,7 +79,7 @@ def _describe(
         "amc:frame_length": length,
         "amc:synthetic": True,
     }
-    with write_samples(args.output, description, spool.path) as file:
+    with write_samples(args.output, description, spool.path, args.profile == "field") as file:
         for batch, labels in zip(batches, spool.labels(), strict=True):
             noise = {"amc:snr_db": args.snr_db, "amc:snr_label": batch["snr_label"]}
             for label in labels.tolist():
@@ -89,6 +89,9 @@ def _describe(
 
 def run(args: argparse.Namespace) -> dict[str, Any]:
     is_hdf5, snr_labels = args.output.suffix.lower() in HDF5_SUFFIXES, _snr_labels(args)
+    if is_hdf5 and args.profile not in ("", "radioml"):
+        raise ValueError("RadioML's layout holds only the profile radioml: write SigMF instead")
+    args.profile = args.profile or ("radioml" if is_hdf5 else "field")
     files = [args.output] if is_hdf5 else output_files(args.output)
     classes = args.classes or profile_labels(args.profile)
     length = generate(args.profile, 0)[0].shape[1]

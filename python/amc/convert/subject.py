@@ -71,7 +71,7 @@ class Subject:
         self.layout, self.length = self._input_form()
         self.planar = Planar(self.module, self.layout)
         # At several levels, so that a branch on the data is likely to be taken both ways.
-        signals = np.resize(generate(per_class=1, snr_db=15)[0][::4], (6, self.length))
+        signals = np.resize(generate("radioml", per_class=1, snr_db=15)[0][::4], (6, self.length))
         signals /= np.sqrt(np.mean(np.abs(signals) ** 2, 1, keepdims=True))
         gains = recipe.typical_level * np.array([1, 1, 1, 0.1, 0.1, 10])
         self.frames = (signals * gains[:, None]).astype(np.complex64)

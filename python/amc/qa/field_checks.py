@@ -55,7 +55,10 @@ def recordings():
     for name, label in RECORDINGS.items():
         x = amc.Recordings(oracles.DATA / "recordings" / name).samples()
         found = {change: verdict(y) for change, y in [("as it is", x), *changed(x)]}
-        own = [np.mean(one["shares"].argmax(1) == model().labels.index(label)) for one in found.values()]
+        own = [
+            np.mean(one["shares"].argmax(1) == model().labels.index(label))
+            for one in found.values()
+        ]
         wrong = {change: one["label"] for change, one in found.items() if one["label"] != label}
         print(name, "frames right:", np.round(own, 2), "wrong:", wrong)
 
@@ -65,16 +68,27 @@ def modulators(snrs=(20, 15, 10, 5, 0), count=40):
     for snr_db in snrs:
         shares, mistakes = {}, Counter()
         for kind, labels in stock_signals.LABELS.items():
-            found = [verdict(stock_signals.capture(kind, 1000 + seed, snr_db)[0]) for seed in range(count)]
+            found = [
+                verdict(stock_signals.capture(kind, 1000 + seed, snr_db)[0])
+                for seed in range(count)
+            ]
             shares[kind] = np.mean([one["label"] in labels for one in found])
             mistakes.update(f"{kind}>{one['label']}" for one in found if one["label"] not in labels)
-            sure["recordings"] += [one["best"] in labels for one in found if one["confidence"] >= 0.9]
+            sure["recordings"] += [
+                one["best"] in labels for one in found if one["confidence"] >= 0.9
+            ]
             frames = np.concatenate([one["shares"] for one in found])
-            sure["frames"] += [model().labels[i] in labels for i in frames[frames.max(1) >= 0.9].argmax(1)]
+            sure["frames"] += [
+                model().labels[i] in labels for i in frames[frames.max(1) >= 0.9].argmax(1)
+            ]
         listed = ", ".join(f"{kind} {share:.0%}" for kind, share in shares.items())
-        print(f"{snr_db} dB: {np.mean(list(shares.values())):.1%}; {listed}; {mistakes.most_common(8)}")
+        print(
+            f"{snr_db} dB: {np.mean(list(shares.values())):.1%}; {listed}; {mistakes.most_common(8)}"
+        )
     for name, right in sure.items():
-        print(f"of {len(right)} {name} with a confidence of 90 % or more, {np.mean(right):.1%} are right")
+        print(
+            f"of {len(right)} {name} with a confidence of 90 % or more, {np.mean(right):.1%} are right"
+        )
 
 
 def captures(count=20):

@@ -69,7 +69,9 @@ def precision():
         model, exact = amc.Model(path), amc.Model(path, precision="float32", executor="libtorch")
         count = differ = 0
         for snr_label in range(-20, 31, 2):
-            frames, _ = amc.generate(per_class=161, snr_label=snr_label, first_frame=count)
+            frames, _ = amc.generate(
+                "radioml", per_class=161, snr_label=snr_label, first_frame=count
+            )
             logits = exact.logits(frames)
             second, first = np.sort(logits, 1)[:, -2:].T
             differ += np.sum(

@@ -182,7 +182,7 @@ def evaluate(
     ]
     settings = {"frames": frames, "methods": list(methods), **tables["attack"]}
     for name in TABLES:
-        if name != "model" and (data or name != "reading"):
+        if name != "model" and (data or name == "selection"):
             settings |= tables[name]
 
     cut = {**settings, "shard_frames": shard_frames}

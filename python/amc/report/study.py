@@ -18,7 +18,7 @@ from .experiments import TRANSFER, UNIVERSAL, Experiments, plan
 from .outcome import as_tally
 
 # The tables of options that an evaluation takes whole.
-TABLES = ("model", "reading", "selection")
+TABLES = ("model", "reading", "tuning", "selection")
 Loader = Callable[[Path], Model]
 
 
@@ -64,7 +64,8 @@ class Bench:
         selection = study.options["selection"]
         if recordings and study.data:
             origin = study.data.resolve().name
-            self.samples = samples.recorded(self._model, recordings, origin, *drawn, **selection)
+            tuned = recordings.tuned(self._model, **study.options["tuning"])
+            self.samples = samples.recorded(self._model, tuned, origin, *drawn, **selection)
         else:
             self.samples = samples.synthetic(self._model, *drawn, **selection)
         require_unchanged(study.stamps, stamps(study.model, study.surrogate, recordings))
