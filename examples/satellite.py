@@ -16,7 +16,7 @@ def measure(path: str, budget_db: float = -10) -> dict[str, Any]:
     recording, tuner = amc.recording_source(path), amc.tuner()
     classifier = amc.classifier_sink(verbose=False)
     # BPSK is among the hardest classes to fool. A search spends only what it needs.
-    perturbation = amc.perturbation(budget_db=budget_db)
+    perturbation = amc.perturbation(method="minimal", budget_db=budget_db)
     probe = amc.robustness_probe()
     flowgraph = gr.top_block()
     flowgraph.connect(recording, tuner, classifier)
@@ -40,11 +40,11 @@ def main() -> None:
         print(f"{label:<12}{count:>6} frames")
     if result["fooled"]:
         print(
-            f"GRS changed {result['decisions_changed']:.0%} of the decisions, "
+            f"The search changed {result['decisions_changed']:.0%} of the decisions, "
             f"at a median power of {result['median_psr_db']:.1f} dB"
         )
     else:
-        print("GRS changed no decision")
+        print("The search changed no decision")
 
 
 if __name__ == "__main__":

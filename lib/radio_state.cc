@@ -34,8 +34,8 @@ bool radio_state::breaks_at(std::span<const tag_t> tags)
     bool repeats = false, timed = false;
     for (const tag_t& tag : tags) {
         update(tag);
-        repeats = repeats || pmt::eq(tag.key, keys().rx_freq);
-        timed = timed || pmt::eq(tag.key, keys().rx_time);
+        repeats = repeats || (pmt::eq(tag.key, keys().rx_freq) && is_real_number(tag.value));
+        timed = d_time && d_time->offset == tag.offset;
     }
     if (d_rate != before.d_rate || d_frequency != before.d_frequency)
         return true;

@@ -86,7 +86,7 @@ std::vector<field_pool::entry> field_pool::capture(uint64_t number) const
     std::vector<entry> out;
     for (auto at = tuned.samples.begin(); at != tuned.samples.end(); at += length)
         out.push_back({ label, { at, at + length } });
-    for (int more = name == "noise" ? 2 : 0; more > 0; --more) // as when the tuner is off
+    for (int more = name == "noise" ? 3 : 0; more > 0; --more) // as when the tuner is off
         if (const auto raw = field::record(name, 400, snr_db, random).x; std::ssize(raw) >= length)
             out.push_back({ label, { raw.begin(), raw.begin() + length } });
     random.shuffle(out);

@@ -74,7 +74,7 @@ class Classifier(gr_unittest.TestCase):
             tag(0, "rx_time", start),
             tag(0, "rx_rate", 256.0),
             tag(0, "rx_freq", 1e8),
-            tag(70, "rx_freq", 2e8),
+            tag(128, "rx_freq", 2e8),
             tag(9, "rx_time", "soon"),
         ]
         found = decisions(FRAMES[:3], tags=tags)
@@ -125,7 +125,7 @@ class Perturbation(gr_unittest.TestCase):
     def test_it_does_what_attack_does_however_the_stream_is_cut(self):
         frames, _ = amc.generate("radioml", per_class=1, snr_label=10)
         for method in ("grs", "pgd", "noise"):
-            expected = amc.attack("", frames, method=method, seed=4, device="cpu")
+            expected = amc.attack("radioml", frames, method=method, seed=4, device="cpu")
             for most in (None, 700):
                 sink = through(
                     amc.perturbation("radioml", method=method, seed=4, device="cpu"),
@@ -305,7 +305,7 @@ class Probe(gr_unittest.TestCase):
 
         x, y = amc.generate("radioml", per_class=3, snr_label=10)
         tally = amc.Tally(sink.labels())
-        tally.add(x, amc.attack("", x, y, margin_db=1), y)
+        tally.add(x, amc.attack("radioml", x, y, margin_db=1), y)
         self.assertAlmostEqual(
             summary["average_robustness"], tally.summary()["average_robustness"], 4
         )

@@ -76,7 +76,7 @@ class Commands(gr_unittest.TestCase):
             ]
             result = gr_amc("attack", path, "--output", output, "--overwrite", *options)
             expected = amc.attack(
-                "", frames[:count], method=method, budget_db=-25, steps=2, device="cpu"
+                "radioml", frames[:count], method=method, budget_db=-25, steps=2, device="cpu"
             )
             self.assertEqual(
                 output.read_bytes(),
@@ -175,8 +175,7 @@ class Commands(gr_unittest.TestCase):
             "attack",
             "evaluate",
             "generate",
-            "--profile",
-            "radioml",
+            "doctor",
             "train",
             "import",
             "paper",

@@ -62,11 +62,12 @@ class Companion(gr_unittest.TestCase):
 
     def test_the_drop_down_has_the_shipped_models_and_a_file_overrides_it(self):
         for name in ("classifier_sink", "perturbation", "robustness_probe", "tuner"):
-            block = self.platform.make_flow_graph().new_block(f"amc_{name}")
+            flowgraph = self.platform.make_flow_graph()
+            block = flowgraph.new_block(f"amc_{name}")
             self.assertEqual(list(block.params["shipped"].options), amc.shipped_models())
             self.assertEqual(block.params["shipped"].value, amc.Model().path.stem)
             block.params["model"].set_value("/no/such.safetensors")
-            block.parent_flowgraph.rewrite()
+            flowgraph.rewrite()
             self.assertRaisesRegex(
                 ValueError, "no model '/no/such", eval, block.templates.render("make"), {"amc": amc}
             )

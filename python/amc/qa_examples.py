@@ -40,9 +40,9 @@ class PacedRadio(gr.hier_block2):
         )
 
     def __getattr__(self, name):
-        return (
-            (lambda *_: None) if name.startswith(("set_", "write_")) else super().__getattr__(name)
-        )
+        if name.startswith(("set_", "write_", "get_setting")):
+            return lambda *_: []
+        return getattr(self._impl, name)
 
 
 class Scripts(gr_unittest.TestCase):

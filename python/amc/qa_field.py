@@ -5,7 +5,7 @@ import json
 
 import numpy as np
 from gnuradio import amc, gr, gr_unittest
-from qa import field_checks, oracles, stock_signals
+from qa import devices, field_checks, oracles, stock_signals
 from qa import plain_signals as made
 from qa.commands import gr_amc, run_command
 from qa.saved import saved
@@ -64,6 +64,11 @@ class Naming(gr_unittest.TestCase):
             for seed in range(4)
         ]
         self.assertGreaterEqual(np.mean(right), 0.95)
+
+    def test_captures_in_the_manner_of_real_links(self):
+        for kind, labels in devices.LABELS.items():
+            for seed in range(2):
+                self.assertIn(field_checks.verdict(devices.capture(kind, seed))["label"], labels)
 
     def test_noise_is_given_no_modulation(self):
         for seed in range(100, 110):

@@ -14,11 +14,11 @@ BLOCKS = (amc.Model, amc.classifier_sink, amc.perturbation, amc.robustness_probe
 
 class Shipped(gr_unittest.TestCase):
     def test_they_are_small(self):
-        self.assertEqual(amc.shipped_models(), ["radioml", "radioml-robust"])
+        self.assertEqual(amc.shipped_models(), ["field", "radioml", "radioml-robust"])
         for name in amc.shipped_models():
             self.assertLess(amc.Network.load(name).multiply_accumulates(), 5.5e6)
             self.assertLess((ROOT / "models" / f"{name}.safetensors").stat().st_size, 1e6)
-            self.assertEqual(amc.Model(name).labels, oracles.radioml_like.CLASSES)
+            self.assertEqual(amc.Model(name).labels[:24], oracles.radioml_like.CLASSES)
 
     def test_radioml_reads_independently_made_frames(self):
         frames, labels = oracles.oracle_frames(40)

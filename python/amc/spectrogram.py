@@ -18,7 +18,8 @@ def _levels_db(raw: Recordings, size: int) -> NDArray[np.float64]:
     """Columns of a long recording are from its samples at even steps."""
     count, window, columns = raw[0]["samples"], np.hanning(size), []
     averaged = int(np.clip(count // (COLUMNS * size), 1, MOST_AVERAGED))
-    for first in np.linspace(0, count - averaged * size, COLUMNS).astype(int):
+    starts = (np.arange(COLUMNS) + 0.5) * count / COLUMNS - averaged * size / 2
+    for first in np.clip(starts, 0, count - averaged * size).astype(int):
         x = np.nan_to_num(
             raw.samples(0, first, averaged * size).astype(complex), posinf=0, neginf=0
         )

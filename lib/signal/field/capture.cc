@@ -64,8 +64,11 @@ void channel_filter(wave& x, double centre, double width, random_stream& random)
     const auto middle = static_cast<float>(centre), half = static_cast<float>(width / 2);
     const auto edge = static_cast<float>(random.uniform(0.1, 0.6));
     const auto tilt = static_cast<float>(0.15 * random.normal());
+    const auto order = static_cast<float>(random.chance(0.3) ? 1 + random.below(8) : 0);
     filter_by(x, [=](float f) {
         const float out = std::remainder(f - middle, 1.F) / half;
+        if (order > 0) // Butterworth's
+            return 1 / std::sqrt(1 + std::pow(out * out, order));
         const float into = std::clamp((1 + edge / 2 - std::abs(out)) / edge, 0.F, 1.F);
         return into * into * (3 - 2 * into) * (1 + tilt * out) + 1e-3F;
     });
@@ -118,7 +121,7 @@ capture record(const std::string& label, double length, double snr_db, random_st
     const auto gain = static_cast<float>(1 / std::sqrt(mean_power(sent.x) + 1e-30));
     const bool real = width < 0.25 && random.chance(0.15);
     const double centre = real                 ? random.uniform(0.8 * width, 0.5 - 0.8 * width)
-                          : random.chance(0.3) ? random.normal() * 0.1 * width
+                          : random.chance(label == "noise" ? 0.6 : 0.3) ? random.normal() * random.log_uniform(0.003, 0.3) * width
                                                : random.uniform(-0.5, 0.5);
     rotate(sent.x, random.uniform(), centre);
     out.centre = centre, out.bandwidth = width;
@@ -126,8 +129,8 @@ capture record(const std::string& label, double length, double snr_db, random_st
     random.gaussian(out.x, silent ? 1 : 1 / (width * from_db(snr_db)));
     for (int64_t i = 0; i < count; ++i)
         out.x[out.first + i] += gain * sent.x[i];
-    if (random.chance(label == "noise" ? 0.7 : real ? 0.6 : 0.15)) {
-        const double passed = label == "noise" ? random.log_uniform(0.02, 0.9)
+    if (random.chance(label == "noise" ? 0.8 : real ? 0.6 : 0.15)) {
+        const double passed = label == "noise" ? random.log_uniform(0.008, 0.9)
                                                : width * random.uniform(rough < 1 ? 1.8 : 1.3, 3.5);
         channel_filter(out.x, centre + 0.05 * random.normal() * passed, passed, random);
     }

@@ -100,7 +100,7 @@ period trimmed(const envelope& power, period run, int64_t length, double quiet)
     return { run.first + spare(run.first, 1), run.end - spare(run.end - 1, -1) };
 }
 
-//! Whether the rest keeps to the tone's axis, as in AM, or across it, as in narrow FM.
+//! Whether a tone is part of the signal: of FM, or of AM, whose rest keeps to its axis.
 bool is_carrier(sample_span x, const tone& found)
 {
     wave rest(x.begin(), x.end());
@@ -109,10 +109,14 @@ bool is_carrier(sample_span x, const tone& found)
         sample -= static_cast<float>(std::abs(found.amplitude));
     if (mean_power(rest) < 0.004 * std::norm(found.amplitude))
         return false;
+    const double own = mean_power(rest), all = mean_power(x);
+    const double apart = (kurtosis(rest) - 1) * own * own + 2 * own * std::norm(found.amplitude);
+    if ((kurtosis(x) - 1) * all * all < apart / 2) // the two make a steady envelope
+        return true;
     const wave squares = squared(rest);
     const auto axis = std::accumulate(squares.begin(), squares.end(), std::complex<double>(),
                                       std::plus<std::complex<double>>()) /
-                      (mean_power(rest) * static_cast<double>(x.size()));
+                      (own * static_cast<double>(x.size()));
     return std::abs(axis.real()) > std::max(0.15, 3 * std::abs(axis.imag()));
 }
 
@@ -178,7 +182,14 @@ activity find_activity(const view& seen, double bandwidth)
                 best.runs.push_back(power.in_input(run, seen.step));
         }
     }
-    return best;
+    if (!best.runs.empty() || power.size() < 100)
+        return best;
+    // A silence at one end may be too short to show as the quietest level.
+    const period all{ 0, power.size() };
+    const period on = trimmed(power, all, all.end / 10, -power.mean(0, all.end) / 2);
+    if (std::max(on.first, all.end - on.end) < 8 + all.end / 100)
+        return best;
+    return { { power.in_input(on, seen.step) }, power.in_input(on, seen.step) };
 }
 
 view levelled(view seen, const activity& heard)

@@ -206,6 +206,10 @@ bool has_structure(sample_span x, double independent, double sigmas)
         independent *= static_cast<double>(most_tested) / static_cast<double>(x.size());
         x = x.subspan((x.size() - most_tested) / 2, most_tested);
     }
+    const double rate = independent / static_cast<double>(x.size());
+    if (unevenness < -std::max(bound / 2, 0.08) && rate < 0.45 &&
+        symbol_clock(x, { 0.6 * rate, std::min(1.4 * rate, 0.49) }))
+        return true;
     // Amplitude keying can be as uneven as noise, but has gaps, or keeps to one axis.
     return off_share(x) > 0.095 + std::max(0.06, 0.3 * sigmas / std::sqrt(independent)) ||
            strongest_line(squared(x)).share >

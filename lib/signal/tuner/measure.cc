@@ -28,7 +28,8 @@ measured measure(const spectrum& all, const candidate& one, const pins& known)
     // Patterns in the data leave slower lines, and square pulses faster ones.
     band rates{ std::max(0.45 * core.width(), width / 5), std::min(2 * core.width(), 1.2 * width) };
     if (off_share(out.seen.valid()) > 0.2) // a slow rate would lose its pulses' edges
-        rates = { 0.4 * width, 1.2 * width };
+        rates = { 0.45 * width, 1.2 * width };
+    rates.low = std::max(rates.low, 40 / all.length()); // fewer symbols are a pattern
     out.how = { .centre = known.centre.value_or(core.centre()),
                 .bandwidth = width,
                 .rate = known.symbol_rate.value_or(width),

@@ -194,9 +194,9 @@ private:
             over_silence.floor = std::max(one.floor, 0.9 * heard.quiet_power / (share * one.noise_width()));
             pause = pause_within(heard, over_silence);
             bursts = joined(heard.runs, std::max(pause, heard.blur));
-            if (bursts.size() == 1 && bursts[0].length() > d_valid.length() * 9 / 10)
+            if (bursts.size() == 1 && bursts[0].length() > d_valid.length() * 99 / 100)
                 bursts.clear();
-            else
+            else if (bursts[0].length() < d_valid.length() * 9 / 10) // or it is only a fade
                 one = over_silence;
         }
         const bool steady = bursts.empty();

@@ -84,7 +84,7 @@ def _companion() -> Iterator[Finding]:
         yield "Companion", "note", "not installed"
         return
     name = "amc_classifier_sink.block.yml"
-    searched = Config(gr.version(), prefs=gr.prefs()).block_paths
+    searched = Config(gr.version(), gr.prefix(), prefs=gr.prefs()).block_paths
     if found := next((folder for folder in searched if Path(folder, name).exists()), None):
         yield "Companion", "ok", f"finds the blocks in {found}"
         return

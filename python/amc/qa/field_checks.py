@@ -10,7 +10,7 @@ from gnuradio import amc
 from gnuradio.amc.verdict import SignalVerdict, probabilities
 from scipy import signal
 
-from . import oracles, plain_signals, stock_signals
+from . import devices, oracles, plain_signals, stock_signals
 
 RECORDINGS = {
     "by701.wav": "BPSK",
@@ -91,6 +91,12 @@ def modulators(snrs=(20, 15, 10, 5, 0), count=40):
         )
 
 
+def links(count=60):
+    for kind, labels in devices.LABELS.items():
+        found = [verdict(devices.capture(kind, 1000 + seed))["label"] for seed in range(count)]
+        print(kind, sum(label in labels for label in found), "of", count, Counter(found))
+
+
 def captures(count=20):
     """The profile's own, of all classes and 0 to 30 dB, from seeds that training does not use."""
     rows = []
@@ -116,5 +122,5 @@ def noise(count=2500):
 
 
 if __name__ == "__main__":
-    for check in sys.argv[1:] or ("recordings", "modulators", "captures", "noise"):
+    for check in sys.argv[1:] or ("recordings", "modulators", "links", "captures", "noise"):
         globals()[check]()
