@@ -15,7 +15,7 @@ BUDGET_DB = -20
 LEAST_CLEAN, LEAST_ATTACKED = 0.7, 0.3
 
 
-class qa_robustness(gr_unittest.TestCase):  # type: ignore[misc]
+class qa_robustness(gr_unittest.TestCase):
     def test_accuracy_holds_under_attack(self) -> None:
         model = amc.Model(MODEL)
         # For your own signals: amc.recording_source("captures/", frame_length=model.frame_length)

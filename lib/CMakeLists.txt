@@ -65,6 +65,7 @@ list(APPEND amc_sources
     signal/field/audio.cc
     signal/field/capture.cc
     signal/field/field.cc
+    signal/field/message.cc
     signal/field/transmitter.cc
     signal/fourier.cc
     signal/profile.cc
@@ -73,9 +74,12 @@ list(APPEND amc_sources
     signal/receiver.cc
     signal/tuner/bands.cc
     signal/tuner/bursts.cc
+    signal/tuner/extent.cc
     signal/tuner/features.cc
     signal/tuner/framing.cc
+    signal/tuner/leak.cc
     signal/tuner/measure.cc
+    signal/tuner/range.cc
     signal/tuner/search.cc
     signal/tuner/spectrum.cc
     signal/tuner/stream_tuner.cc

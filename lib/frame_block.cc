@@ -34,8 +34,8 @@ bool frame_block::start()
         const std::scoped_lock lock(d_shared);
         for (product& waiting : d_pending)
             waiting.samples.resize(detail()->noutputs(), std::vector<gr_complex>(waiting.samples[0].size()));
-        d_error.clear();
     }
+    d_failed = false;
     d_finished = d_finished && has_pending();
     if (d_how.keep_up)
         d_backlog = std::make_unique<backlog>(std::max<int64_t>(d_how.room, d_most_samples), d_most_samples,
@@ -81,6 +81,7 @@ void frame_block::fail(const std::exception& cause)
     d_logger->error("{}", cause.what());
     const std::scoped_lock lock(d_shared);
     d_error = cause.what();
+    d_failed = true;
 }
 
 bool frame_block::has_pending() const
@@ -206,7 +207,7 @@ void frame_block::work_on(const frame_batch& batch)
 {
     // A stop throws boost::thread_interrupted, which is no std::exception.
     const interrupt_scope stoppable([] { boost::this_thread::interruption_point(); });
-    if (!error().empty())
+    if (d_failed)
         return;
     try {
         batch.ends_run ? finish(batch) : process(batch);
@@ -252,7 +253,7 @@ int frame_block::general_work(int noutput_items,
 {
     if (!d_finished && !has_pending())
         take(ninput_items, input_items);
-    const bool failed = !error().empty();
+    const bool failed = d_failed;
     const bool over = failed || (d_finished && (!d_backlog || d_backlog->is_idle()));
     if (!over || (has_pending() && !failed))
         return send(noutput_items, output_items);

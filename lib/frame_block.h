@@ -6,6 +6,7 @@
 
 #include <gnuradio/amc/block.h>
 
+#include <atomic>
 #include <chrono>
 #include <deque>
 #include <mutex>
@@ -99,6 +100,8 @@ private:
     size_t d_sent = 0;
     std::unique_ptr<backlog> d_backlog;
     std::chrono::steady_clock::time_point d_published;
+
+    std::atomic<bool> d_failed = false; //!< since the last start
 
     mutable std::mutex d_shared; //!< for all below
     std::deque<product> d_pending;

@@ -11,7 +11,7 @@
 namespace gr::amc {
 namespace {
 
-constexpr int64_t most_kept = 1 << 22; //!< samples, for all recordings together
+
 
 //! Samples that run on, and have one signal in them.
 struct job {
@@ -151,7 +151,7 @@ std::vector<marked_band> marked_bands(const recording& entry, std::optional<doub
 std::shared_ptr<const data_set> tuned(const std::shared_ptr<const data_set>& source,
                                       const tuner_options& options,
                                       const frame_format& format,
-                                      std::optional<int64_t> most_frames)
+                                      std::optional<int64_t> most_frames, int64_t most_kept)
 {
     const auto& all = source->recordings();
     if (std::ranges::all_of(all, [](const recording& entry) { return entry.frame_length > 0; }))

@@ -46,9 +46,16 @@ std::shared_ptr<const data_set> open_data(const train_options& options)
     if (options.data.empty())
         return nullptr;
     const auto data = std::make_shared<data_set>(options.data, options.reading);
-    if (options.from.empty()) {
-        const profile& signals = find_profile(options.profile);
-        return signals.tuned ? tuned(data, {}, { signals.frame_length, signals.samples_per_symbol }) : data;
+    const profile& signals = find_profile(options.profile);
+    frame_format format{ signals.frame_length, signals.samples_per_symbol };
+    bool tunes = signals.tuned;
+    if (!options.from.empty()) {
+        const network start = load_network(options.from);
+        format = { start.graph.frame_length(), start.samples_per_symbol, start.level };
+        tunes = start.tuned;
+    }
+    // Training reads frames in any order, so up to 2 GB of them are kept.
+    return tunes ? tuned(data, {}, format, {}, 1 << 28) : data;
     }
     const network start = load_network(options.from);
     return start.tuned

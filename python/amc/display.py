@@ -25,7 +25,7 @@ def _field(message: Any, key: str) -> Any:
     return pmt.to_python(pmt.dict_ref(message, pmt.intern(key), pmt.PMT_NIL))
 
 
-class Panel(QtWidgets.QGroupBox):  # type: ignore[misc]
+class Panel(QtWidgets.QGroupBox):
     def __init__(self, title: str, bars: int) -> None:
         super().__init__(title.replace("&", "&&"))
         self.label, self.place = _text("No decision yet", 1.8), _text()
@@ -78,7 +78,7 @@ class Panel(QtWidgets.QGroupBox):  # type: ignore[misc]
         self.counts.show()
 
 
-class display(gr.basic_block):  # type: ignore[misc]
+class display(gr.basic_block):
     """Shows what comes to the ports `decision`, `summary` and `counts` in its `widget`.
 
     Only the latest message of each port is kept, so a fast classifier costs no drawing.

@@ -107,7 +107,7 @@ class Flowgraphs(gr_unittest.TestCase):
             "live_attack",
             lambda it: it.probe.summary()["frames"] >= 12 and "clean" in it.after.widget.figures.text(),
             modulation="16QAM", snr_db=25, budget_db=-15, method="minimal",
-        )  # fmt: skip
+        )
         summary = shown.probe.summary()
         self.assertTrue(summary["clean_accuracy"] > 0.7 > 0.3 > summary["attacked_accuracy"])
         self.assertIn("16QAM", [name.text() for name, _ in shown.before.widget.bars])

@@ -5,6 +5,7 @@
 #include "signal/constellations.h"
 #include "signal/dsp.h"
 #include "signal/field/audio.h"
+#include "signal/field/message.h"
 
 #include <algorithm>
 #include <bit>
@@ -18,56 +19,6 @@ constexpr auto pi = std::numbers::pi_v<float>;
 int64_t room_for(int64_t count)
 {
     return static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(count + 16)));
-}
-
-//! Manchester, pulse-width or pulse-position coding, from random bits.
-std::vector<int> line_code(int64_t count, bool by_pulses, random_stream& random)
-{
-    const int64_t kind = by_pulses ? random.below(3) : 0, longer = 2 + random.below(3);
-    const int64_t pause = 1 + random.below(4), word = 12 + random.below(60);
-    const int64_t between_words = by_pulses && random.chance(0.4) ? 4 + random.below(28) : 0;
-    std::vector<int> out;
-    for (int64_t done = 1; std::ssize(out) < count; ++done) {
-        const int bit = random.chance(0.5) ? 1 : 0;
-        if (kind == 0) {
-            out.insert(out.end(), { bit, 1 - bit });
-        } else {
-            out.insert(out.end(), kind == 1 && bit == 1 ? longer : 1, 1);
-            out.insert(out.end(), kind == 1 ? (bit == 1 ? 1 : longer) : pause * (1 + bit), 0);
-        }
-        if (done % word == 0)
-            out.insert(out.end(), between_words, 0);
-    }
-    out.resize(count);
-    return out;
-}
-
-//! Symbols below `size`, with the preambles and idle patterns of real links.
-std::vector<int> message(int64_t count, int size, bool by_pulses, random_stream& random)
-{
-    std::vector<int> out(count);
-    for (int& symbol : out)
-        symbol = static_cast<int>(random.below(size));
-    if (size > 4)
-        return out;
-    if (size == 2 && random.chance(by_pulses ? 0.7 : 0.15))
-        out = line_code(count, by_pulses, random);
-    const auto overwrite = [&](int64_t first, int64_t length, const std::vector<int>& pattern) {
-        for (int64_t i = 0; i < length && first + i < count; ++i)
-            out[first + i] = pattern[i % pattern.size()];
-    };
-    if (random.chance(0.4))
-        overwrite(0, std::min(count / 2, 16 + random.below(200)),
-                  { 0, by_pulses || size == 2 ? size - 1 : 2 + static_cast<int>(random.below(2)) });
-    if (size == 2 && random.chance(0.3)) {
-        std::vector<int> idle = { 0, 1, 1, 1, 1, 1, 1, 1 }; // HDLC's flag, after NRZI
-        if (random.chance(0.5)) {
-            idle.resize(size_t{ 8 } << random.below(2));
-            std::generate(idle.begin() + 2, idle.end(), [&] { return random.below(2); });
-        }
-        overwrite(random.below(count), random.below(count), idle);
-    }
-    return out;
 }
 
 //! Holds each value for `spacing` samples, or for one if they are to be `impulses`.
@@ -85,11 +36,10 @@ void gaussian_filter(wave& x, int64_t spacing, double time_bandwidth)
     filter_by(x, [=](float f) { return std::exp2(std::max(-60.F, -0.5F * scale * scale * f * f)); });
 }
 
-wave shaped(const wave& symbols, int64_t spacing, double square_share, random_stream& random)
+wave shaped(const wave& symbols, int64_t spacing, bool square, random_stream& random)
 {
-    const bool square = random.chance(square_share);
     wave out = spread(symbols, spacing, !square);
-    if (square && random.chance(0.6))
+    if (square && random.chance(0.5))
         gaussian_filter(out, spacing, random.log_uniform(0.45, 3));
     if (square)
         return out;
@@ -122,9 +72,11 @@ transmission keyed(const std::string& label, int64_t count, random_stream& rando
     const auto& points = constellation(offset ? "QPSK" : label);
     const int size = static_cast<int>(points.size());
     const double square_share = on_off ? 0.9 : label.ends_with("ASK") ? 0.4 : size <= 4 ? 0.25 : 0.04;
-    const int64_t spacing = offset                ? 4 + 2 * random.below(2)
-                            : square_share > 0.1 ? 3 + random.below(on_off ? 16 : 6)
-                                                 : 2 + random.below(4);
+    const bool square = random.chance(square_share);
+    // Square pulses are wide, and need the room.
+    const int64_t spacing = offset   ? 4 + 2 * random.below(2)
+                            : square ? std::llround(random.log_uniform(3, 24))
+                                     : 2 + random.below(size <= 4 ? 7 : 4);
     wave symbols;
     for (const int symbol : message(count, size, on_off, random))
         symbols.push_back(points[symbol]);
@@ -139,7 +91,7 @@ transmission keyed(const std::string& label, int64_t count, random_stream& rando
             symbol = symbol == 0.F ? leak : phase;
         }
     }
-    wave x = shaped(symbols, spacing, square_share, random);
+    wave x = shaped(symbols, spacing, square, random);
     x.resize(count * spacing);
     for (int64_t i = std::ssize(x) - 1; offset && i >= spacing / 2; --i)
         x[i].imag(x[i - spacing / 2].imag());

@@ -3,8 +3,6 @@
 
 #include "signal/tuner/spectrum.h"
 
-#include <optional>
-
 namespace gr::amc::tuning {
 
 //! A band that may hold a signal.
@@ -26,15 +24,6 @@ struct candidate {
     //! It is a slow signal, or only a line that drifts or comes and goes.
     bool is_thin(const spectrum& all) const { return band.width() * all.length() < 80; }
 };
-
-//! The whole band, cut where it is quietest.
-band whole_band(const spectrum& all);
-
-/*!
- * Real samples hold each signal twice, even after a shift in frequency. This is the half
- * of the band that then holds each once. Its lower edge is the samples' own zero.
- */
-std::optional<band> real_half(std::span<const gr_complex> samples, const spectrum& all);
 
 //! The density that a tenth of a band lies under.
 double noise_floor(const spectrum& all, const band& range);

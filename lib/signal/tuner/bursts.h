@@ -30,10 +30,4 @@ view levelled(view seen, const activity& heard);
 //! Joins runs that are less than `gap` apart.
 std::vector<period> joined(const std::vector<period>& runs, double gap);
 
-/*!
- * A steady tone that the receiver adds in a signal's band, in the input's terms: an offset
- * at zero, or one that stays through the silences. A signal's own carrier is none.
- */
-std::optional<tone> find_leak(const spectrum& all, const view& seen, const candidate& signal);
-
 } // namespace gr::amc::tuning

@@ -5,7 +5,9 @@
 
 #include "base/interrupt.h"
 #include "signal/dsp.h"
+#include "signal/tuner/leak.h"
 #include "signal/tuner/measure.h"
+#include "signal/tuner/range.h"
 
 #include <algorithm>
 #include <numeric>
@@ -127,7 +129,7 @@ private:
         }
         // A short burst may not show in the spectrum at all.
         if (!d_known.bandwidth && widest < 0.8 * d_range.band.width() && covered < 0.9 * d_all.power(d_range.band))
-            out.emplace_back(d_range, !d_bands.empty());
+            out.emplace_back(d_range, !d_bands.empty() || d_known.centre);
         out.insert(out.end(), thin.begin(), thin.end());
         return out;
     }

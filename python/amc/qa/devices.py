@@ -7,7 +7,13 @@ from scipy import signal
 from .plain_signals import psk
 from .support import gaussian
 
-LABELS = {"remote": {"OOK"}, "sensor": {"2FSK", "GMSK"}, "satellite": {"BPSK"}, "voice": {"FM"}, "broadcast": {"FM"}}
+LABELS = {
+    "remote": {"OOK"},
+    "sensor": {"2FSK", "GMSK"},
+    "satellite": {"BPSK"},
+    "voice": {"FM"},
+    "broadcast": {"FM"},
+}
 
 
 def _log_uniform(random, low, high):
@@ -29,8 +35,16 @@ def _dongle(random, packets, width):
 
 
 def _remote(random):
-    chip, bits = int(_log_uniform(random, 20, 600)), random.integers(2, size=random.integers(12, 64))
-    codes = [([1, 0, 0, 0], [1, 1, 1, 0]), ([1, 0], [0, 1]), ([1, 0, 0], [1, 0, 0, 0, 0]), ([0], [1])]
+    chip, bits = (
+        int(_log_uniform(random, 20, 600)),
+        random.integers(2, size=random.integers(12, 64)),
+    )
+    codes = [
+        ([1, 0, 0, 0], [1, 1, 1, 0]),
+        ([1, 0], [0, 1]),
+        ([1, 0, 0], [1, 0, 0, 0, 0]),
+        ([0], [1]),
+    ]
     code = codes[random.integers(4)]
     on = np.repeat(np.concatenate([[1, 0] * random.integers(1, 9), *(code[b] for b in bits)]), chip)
     phases = random.random(len(on))[np.cumsum(np.diff(on, prepend=0) > 0)] * random.integers(2)
@@ -43,7 +57,9 @@ def _sensor(random):
     spacing = int(_log_uniform(random, 6, 60) * (1 + index))
     window = signal.windows.gaussian(2 * spacing + 1, spacing * random.choice([0.01, 0.265]))
     for _ in range(random.integers(1, 4)):
-        bits = np.r_[[1, -1] * random.integers(8, 33), random.choice([-1, 1], random.integers(48, 300))]
+        bits = np.r_[
+            [1, -1] * random.integers(8, 33), random.choice([-1, 1], random.integers(48, 300))
+        ]
         frequency = signal.oaconvolve(np.repeat(bits, spacing), window / window.sum(), "same")
         packets.append(np.exp(1j * np.pi * index / spacing * np.cumsum(frequency)))
     return _dongle(random, packets, (1 + index) / spacing)
@@ -51,8 +67,16 @@ def _sensor(random):
 
 def _satellite(random):
     """A sideband receiver's audio, with Doppler and fading."""
-    spacing, carrier, passed = [(40, 1500, (250, 2900)), (5, 12000, (1500, 23000))][random.integers(2)]
-    x = psk(2, int(random.uniform(1, 5) * 48000 / spacing), spacing, random.integers(1000), random.uniform(0.3, 1))
+    spacing, carrier, passed = [(40, 1500, (250, 2900)), (5, 12000, (1500, 23000))][
+        random.integers(2)
+    ]
+    x = psk(
+        2,
+        int(random.uniform(1, 5) * 48000 / spacing),
+        spacing,
+        random.integers(1000),
+        random.uniform(0.3, 1),
+    )
     x = np.r_[np.zeros(random.integers(2) * 70_000), x, np.zeros(random.integers(2) * 50_000)]
     time = np.arange(len(x)) / 48000
     x = x * np.exp(2j * np.pi * time * (carrier + random.uniform(-25, 25) * time))
@@ -62,7 +86,10 @@ def _satellite(random):
 
 
 def _sound(random, count, rate, lowest, highest):
-    sound = signal.sosfilt(signal.butter(2, [lowest, highest], "band", fs=rate, output="sos"), random.standard_normal(count))
+    sound = signal.sosfilt(
+        signal.butter(2, [lowest, highest], "band", fs=rate, output="sos"),
+        random.standard_normal(count),
+    )
     sound *= np.maximum(0.05, 0.6 + np.sin(np.arange(count) / rate * random.uniform(10, 30)))
     return np.clip(sound / sound.std() / 2.5, -1, 1)
 
@@ -82,7 +109,9 @@ def _broadcast(random):
         both, apart = (_sound(random, len(time), 2.4e6, 80, 4000) for _ in range(2))
         pilot = 2 * np.pi * 19e3 * time
         frequency = 75e3 * (0.7 * both + 0.2 * apart * np.sin(2 * pilot) + 0.09 * np.sin(pilot))
-        x = x + _log_uniform(random, 0.3, 1) * np.exp(2j * np.pi * np.cumsum(frequency + offset) / 2.4e6)
+        x = x + _log_uniform(random, 0.3, 1) * np.exp(
+            2j * np.pi * np.cumsum(frequency + offset) / 2.4e6
+        )
     return np.round(30 * (x + 0.2 + gaussian(1, len(time)) * _log_uniform(random, 0.03, 0.25)))
 
 

@@ -82,12 +82,12 @@ def modulators(snrs=(20, 15, 10, 5, 0), count=40):
                 model().labels[i] in labels for i in frames[frames.max(1) >= 0.9].argmax(1)
             ]
         listed = ", ".join(f"{kind} {share:.0%}" for kind, share in shares.items())
-        print(
-            f"{snr_db} dB: {np.mean(list(shares.values())):.1%}; {listed}; {mistakes.most_common(8)}"
+        print(f"{snr_db} dB: {np.mean(list(shares.values())):.1%}; {listed}")
+        print(mistakes.most_common(8)))):.1%}; {listed}; {mistakes.most_common(8)}"
         )
     for name, right in sure.items():
         print(
-            f"of {len(right)} {name} with a confidence of 90 % or more, {np.mean(right):.1%} are right"
+            f"of {len(right)} {name} at 90 % confidence or more, {np.mean(right):.1%} are right"
         )
 
 
