@@ -42,12 +42,15 @@ class Everything(gr.top_block):
         self.connect(self.channel, (self.probe, 0))
         self.connect(self.perturbation, (self.probe, 1))
         self.connect(self.player, self.sinks[1])
+        self.tuner = amc.tuner(keep_up=True)
+        self.sinks.append(amc.classifier_sink(model, verbose=False, keep_up=True))
+        self.connect(self.channel, self.tuner, self.sinks[2])
 
     def decisions(self):
         return np.array([sum(sink.counts().values()) for sink in self.sinks])
 
     def errors(self):
-        fallible = self.player, self.channel, self.perturbation, self.probe, *self.sinks
+        fallible = self.player, self.channel, self.tuner, self.perturbation, self.probe, *self.sinks
         return [block.error() for block in fallible if block.error()]
 
     def meddle(self, draw):
@@ -62,6 +65,11 @@ class Everything(gr.top_block):
                 lambda: self.perturbation.set_margin_db(draw.uniform(0, 3)),
                 lambda: self.perturbation.set_method(draw.choice(["grs", "fgsm", "pgd", "noise"])),
                 lambda: draw.choice(self.sinks).set_min_confidence(draw.random()),
+                lambda: draw.choice(self.sinks).set_average(draw.randint(1, 4)),
+                lambda: self.tuner.set_centre(draw.choice([None, 0.01])),
+                lambda: self.tuner.set_bandwidth(draw.choice([None, 0.2])),
+                lambda: self.tuner.set_symbol_rate(draw.choice([None, 0.125])),
+                self.tuner.frame_counts,
                 self.probe.reset,
                 self.probe.summary,
                 self.decisions,

@@ -24,7 +24,7 @@ COMMANDS = {
     ),
     "train": (
         "a.safetensors",
-        "--frames 9600 --batch 16 --save-every 0.1 --threads 1 --device cpu",
+        "--profile radioml --frames 4800 --batch 16 --save-every 0.1 --threads 1 --device cpu",
     ),
     "generate": ("a.hdf5", "--profile radioml --per-class 100"),
 }
@@ -62,9 +62,11 @@ def survive(command, name, arguments, kills, seed=0):
     while kills > 0 or not is_done:
         if is_done:
             shutil.rmtree(folder), folder.mkdir()
-        process = begin()
+        began, process = time.monotonic(), begin()
         try:
             finish(process, draw.uniform(0, longest) if kills > 0 else 3600)
+            if is_done:  # a whole run was that quick: the machine is less busy now
+                longest = 0.6 * (time.monotonic() - began)
         except subprocess.TimeoutExpired:
             process.kill(), process.communicate()
             kills -= 1
