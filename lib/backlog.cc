@@ -6,7 +6,9 @@
 
 namespace gr::amc {
 
-backlog::backlog(int64_t room, int64_t batch, std::function<void(const frame_batch&)> work)
+backlog::backlog(int64_t room,
+                 int64_t batch,
+                 std::function<void(const frame_batch&)> work)
     : d_room(room), d_batch(batch), d_work(std::move(work)), d_thread([this] { run(); })
 {
 }
@@ -20,7 +22,8 @@ backlog::~backlog()
 
 void backlog::keep(const frame_batch& batch)
 {
-    const bool adjoins = !d_waiting.empty() && !d_waiting.back().batch.ends_run && !batch.ends_run &&
+    const bool adjoins = !d_waiting.empty() && !d_waiting.back().batch.ends_run &&
+                         !batch.ends_run &&
                          d_waiting.back().batch.samples + batch.samples <= d_batch;
     if (!adjoins) {
         copy& fresh = d_waiting.emplace_back(batch);
@@ -30,7 +33,8 @@ void backlog::keep(const frame_batch& batch)
     }
     copy& last = d_waiting.back();
     for (size_t i = 0; i < batch.inputs.size(); ++i) {
-        last.samples[i].insert(last.samples[i].end(), batch.inputs[i], batch.inputs[i] + batch.samples);
+        last.samples[i].insert(last.samples[i].end(), batch.inputs[i],
+                               batch.inputs[i] + batch.samples);
         auto& tags = last.batch.tags[i];
         if (!batch.ends_run)
             std::ranges::move(std::exchange(d_missed[i], {}), std::back_inserter(tags));
@@ -52,11 +56,13 @@ bool backlog::offer(const frame_batch& batch)
         return true;
     }
     if (!was_dropping)
-        keep({ batch.inputs, batch.offsets, std::vector<std::vector<tag_t>>(batch.inputs.size()), 0,
-               batch.marked, true });
+        keep({ batch.inputs, batch.offsets,
+               std::vector<std::vector<tag_t>>(batch.inputs.size()), 0, batch.marked,
+               true });
     for (size_t i = 0; i < batch.tags.size(); ++i)
         for (const tag_t& tag : batch.tags[i]) {
-            std::erase_if(d_missed[i], [&](const tag_t& old) { return pmt::eq(old.key, tag.key); });
+            std::erase_if(d_missed[i],
+                          [&](const tag_t& old) { return pmt::eq(old.key, tag.key); });
             d_missed[i].push_back(tag);
         }
     return false;

@@ -11,9 +11,9 @@
 namespace gr::amc {
 
 /*!
- * Keep-up mode: batches are copied here, and worked off on a thread of its own. When it is
- * full it turns batches away until the thread has taken all, so what gets through is in
- * long runs.
+ * Keep-up mode: batches are copied here, and worked off on a thread of its own. When it
+ * is full it turns batches away until the thread has taken all, so what gets through is
+ * in long runs.
  */
 class backlog
 {
@@ -26,7 +26,8 @@ public:
     backlog(const backlog&) = delete;
     backlog& operator=(const backlog&) = delete;
 
-    //! Returns whether it was taken. The end of a run always is, without its samples if need be.
+    //! Returns whether it was taken. The end of a run always is, without its samples if
+    //! need be.
     bool offer(const frame_batch& batch);
     //! Waits a moment for the work to end, and returns whether it has.
     bool is_idle();
@@ -46,7 +47,8 @@ private:
     std::deque<copy> d_waiting;
     int64_t d_held = 0;
     bool d_busy = false, d_dropping = false;
-    std::vector<std::vector<tag_t>> d_missed; //!< the last tag of each key that was dropped
+    std::vector<std::vector<tag_t>>
+        d_missed; //!< the last tag of each key that was dropped
     boost::thread d_thread;
 };
 

@@ -26,7 +26,9 @@ classifier_sink_impl::classifier_sink_impl(const model& classifier,
       frame_block(classifier.frame_length(),
                   classifier.batch(),
                   { .keep_up = options.keep_up,
-                    .room = options.tuning.tunes(classifier.tuned()) ? tagged_tuner::room(options.tuning) : 0 }),
+                    .room = options.tuning.tunes(classifier.tuned())
+                                ? tagged_tuner::room(options.tuning)
+                                : 0 }),
       d_model(classifier),
       d_verbose(options.verbose),
       d_max_rate(options.max_rate),
@@ -38,18 +40,19 @@ classifier_sink_impl::classifier_sink_impl(const model& classifier,
 {
     classifier_sink_impl::set_min_confidence(options.min_confidence);
     classifier_sink_impl::set_average(options.average);
-    require(options.max_rate == 0 || options.max_rate >= 1e-6, "max_rate is ", options.max_rate,
-            ": give decisions a second, or 0 for all");
+    require(options.max_rate == 0 || options.max_rate >= 1e-6, "max_rate is ",
+            options.max_rate, ": give decisions a second, or 0 for all");
     validate(options.tuning);
     for (const auto& label : classifier.labels()) {
         pmt::vector_set(d_labels, d_names.size() - 1, pmt::mp(label));
         d_names.push_back(pmt::mp(label));
     }
     if (options.tuning.tunes(classifier.tuned()))
-        d_tuner.emplace(options.tuning, format_of(classifier),
-                        [this](const tuned_frames& frames, const std::vector<pmt::pmt_t>& origins) {
-                            classify(frames.samples.data(), origins);
-                        });
+        d_tuner.emplace(
+            options.tuning, format_of(classifier),
+            [this](const tuned_frames& frames, const std::vector<pmt::pmt_t>& origins) {
+                classify(frames.samples.data(), origins);
+            });
     message_port_register_out(keys().decision);
 }
 
@@ -62,7 +65,8 @@ void classifier_sink_impl::set_min_confidence(double min_confidence)
 
 void classifier_sink_impl::set_average(int average)
 {
-    require(average >= 1 && average <= 10'000, "average is ", average, ": give 1 to 10000 frames");
+    require(average >= 1 && average <= 10'000, "average is ", average,
+            ": give 1 to 10000 frames");
     d_average = average;
 }
 
@@ -81,7 +85,8 @@ void classifier_sink_impl::process(const frame_batch& batch)
         return d_tuner->push(batch);
     std::vector<pmt::pmt_t> origins;
     auto tag = batch.tags[0].begin();
-    for (int64_t start = 0; start + d_frame_length <= batch.samples; start += d_frame_length) {
+    for (int64_t start = 0; start + d_frame_length <= batch.samples;
+         start += d_frame_length) {
         const uint64_t offset = batch.offsets[0] + start;
         pmt::pmt_t tuned;
         for (; tag != batch.tags[0].end() && tag->offset <= offset; ++tag) {
@@ -90,7 +95,10 @@ void classifier_sink_impl::process(const frame_batch& batch)
                 tuned = tag->value;
         }
         origins.push_back(
-            tuned ? tuned : d_radio.describe(offset, make_dict({ { keys().offset, pmt::from_uint64(offset) } })));
+            tuned ? tuned
+                  : d_radio.describe(
+                        offset,
+                        make_dict({ { keys().offset, pmt::from_uint64(offset) } })));
     }
     for (; tag != batch.tags[0].end(); ++tag)
         d_radio.update(*tag);
@@ -105,7 +113,8 @@ void classifier_sink_impl::finish(const frame_batch& tail)
     d_recent.clear();
 }
 
-void classifier_sink_impl::classify(const gr_complex* frames, const std::vector<pmt::pmt_t>& origins)
+void classifier_sink_impl::classify(const gr_complex* frames,
+                                    const std::vector<pmt::pmt_t>& origins)
 {
     const size_t classes = d_model.labels().size();
     const auto logits = d_model.logits(frames, std::ssize(origins));
@@ -113,7 +122,8 @@ void classifier_sink_impl::classify(const gr_complex* frames, const std::vector<
         decide({ &logits[i * classes], classes }, origins[i]);
 }
 
-std::vector<float> classifier_sink_impl::averaged(std::vector<float> shares, const pmt::pmt_t& origin)
+std::vector<float> classifier_sink_impl::averaged(std::vector<float> shares,
+                                                  const pmt::pmt_t& origin)
 {
     const size_t count = d_average;
     const pmt::pmt_t burst = pmt::dict_ref(origin, keys().burst, pmt::PMT_NIL);
@@ -144,14 +154,16 @@ void classifier_sink_impl::decide(std::span<const float> logits, const pmt::pmt_
     const double confidence = best < 0 ? 0 : shares[best];
     const pmt::pmt_t found = pmt::dict_ref(origin, key.found, pmt::PMT_NIL);
     const bool cannot_say = !d_knows_noise && pmt::eq(found, pmt::mp("noise"));
-    const pmt::pmt_t& label =
-        best >= 0 && (confidence < d_min_confidence || cannot_say) ? d_unknown : d_names[best + 1];
+    const pmt::pmt_t& label = best >= 0 && (confidence < d_min_confidence || cannot_say)
+                                  ? d_unknown
+                                  : d_names[best + 1];
     if (d_verbose && label != d_printed)
         print(label, confidence, origin);
     if (d_max_rate > 0) {
         if (clock::now() < d_port_free)
             return;
-        d_port_free = clock::now() + std::chrono::microseconds(std::llround(1e6 / d_max_rate));
+        d_port_free =
+            clock::now() + std::chrono::microseconds(std::llround(1e6 / d_max_rate));
     }
     message_port_pub(
         key.decision,
@@ -164,7 +176,9 @@ void classifier_sink_impl::decide(std::span<const float> logits, const pmt::pmt_
                   origin));
 }
 
-void classifier_sink_impl::print(const pmt::pmt_t& label, double confidence, const pmt::pmt_t& origin)
+void classifier_sink_impl::print(const pmt::pmt_t& label,
+                                 double confidence,
+                                 const pmt::pmt_t& origin)
 {
     // Ten lines a second after a first hundred, so that a flickering label floods
     // nothing.
@@ -177,8 +191,11 @@ void classifier_sink_impl::print(const pmt::pmt_t& label, double confidence, con
     const pmt::pmt_t offset = pmt::dict_ref(origin, keys().offset, pmt::PMT_NIL);
     const pmt::pmt_t frequency = pmt::dict_ref(origin, keys().frequency, pmt::PMT_NIL);
     std::cout << text(alias(), ": ", pmt::symbol_to_string(label), " (",
-                      std::lround(100 * confidence), " %) from sample ", pmt::write_string(offset),
-                      is_real_number(frequency) ? text(" at ", std::llround(pmt::to_double(frequency)), " Hz") : "",
+                      std::lround(100 * confidence), " %) from sample ",
+                      pmt::write_string(offset),
+                      is_real_number(frequency)
+                          ? text(" at ", std::llround(pmt::to_double(frequency)), " Hz")
+                          : "",
                       "\n")
               << std::flush;
 }

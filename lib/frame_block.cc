@@ -33,13 +33,15 @@ bool frame_block::start()
     {
         const std::scoped_lock lock(d_shared);
         for (product& waiting : d_pending)
-            waiting.samples.resize(detail()->noutputs(), std::vector<gr_complex>(waiting.samples[0].size()));
+            waiting.samples.resize(detail()->noutputs(),
+                                   std::vector<gr_complex>(waiting.samples[0].size()));
     }
     d_failed = false;
     d_finished = d_finished && has_pending();
     if (d_how.keep_up)
-        d_backlog = std::make_unique<backlog>(std::max<int64_t>(d_how.room, d_most_samples), d_most_samples,
-                                              [this](const frame_batch& batch) { work_on(batch); });
+        d_backlog = std::make_unique<backlog>(
+            std::max<int64_t>(d_how.room, d_most_samples), d_most_samples,
+            [this](const frame_batch& batch) { work_on(batch); });
     return true;
 }
 
@@ -162,25 +164,30 @@ void frame_block::take(const gr_vector_int& available,
     }
     d_next = batch.offsets;
     find_run_starts(std::max(d_scanned, batch.offsets[0] + batch.samples));
-    if (!d_in_run && !d_run_starts.empty() && d_run_starts.front().offset == batch.offsets[0]) {
+    if (!d_in_run && !d_run_starts.empty() &&
+        d_run_starts.front().offset == batch.offsets[0]) {
         d_marked = d_run_starts.front().marked;
         d_run_starts.pop_front();
     }
     batch.marked = d_marked;
     const int64_t run_left =
-        d_run_starts.empty() ? INT64_MAX : static_cast<int64_t>(d_run_starts.front().offset - batch.offsets[0]);
+        d_run_starts.empty()
+            ? INT64_MAX
+            : static_cast<int64_t>(d_run_starts.front().offset - batch.offsets[0]);
     const bool cut = run_left <= batch.samples;
     batch.samples = std::min(batch.samples, run_left);
     batch.ends_run = batch.samples < d_frame_length;
     if (!batch.ends_run) {
         batch.samples -= batch.samples % d_frame_length;
     } else if (!cut) {
-        if (!ended() || (inputs == 1 && available[0] != detail()->input(0)->items_available()))
+        if (!ended() ||
+            (inputs == 1 && available[0] != detail()->input(0)->items_available()))
             return; // the last samples came after the scheduler counted
         d_finished = true;
     }
     for (int i = 0; i < inputs; ++i)
-        batch.tags.push_back(tags_between(i, batch.offsets[i], batch.offsets[i] + batch.samples));
+        batch.tags.push_back(
+            tags_between(i, batch.offsets[i], batch.offsets[i] + batch.samples));
     hand_over(batch);
     d_in_run = !batch.ends_run;
     for (int i = 0; i < inputs; ++i) {
@@ -191,8 +198,10 @@ void frame_block::take(const gr_vector_int& available,
 
 void frame_block::hand_over(const frame_batch& batch)
 {
-    if (d_how.wants_tuned && !batch.marked && !batch.ends_run && !std::exchange(d_warned, true))
-        d_logger->warn("this model needs the tuner's frames: put amc.tuner before this block");
+    if (d_how.wants_tuned && !batch.marked && !batch.ends_run &&
+        !std::exchange(d_warned, true))
+        d_logger->warn(
+            "this model needs the tuner's frames: put amc.tuner before this block");
     const uint64_t frames = batch.samples / d_frame_length;
     if (!d_backlog)
         return work_on(batch);
@@ -219,8 +228,8 @@ void frame_block::work_on(const frame_batch& batch)
     d_done += frames;
     d_waiting -= d_how.keep_up ? frames : 0;
     if (output_count() > 0 && !output(0).empty())
-        d_pending.push_back(
-            std::exchange(d_making, { std::vector<std::vector<gr_complex>>(output_count()) }));
+        d_pending.push_back(std::exchange(
+            d_making, { std::vector<std::vector<gr_complex>>(output_count()) }));
 }
 
 int frame_block::send(int room, gr_vector_void_star& items)
@@ -235,7 +244,8 @@ int frame_block::send(int room, gr_vector_void_star& items)
             tag.offset += nitems_written(port);
             add_item_tag(port, tag);
         }
-        std::copy_n(&next.samples[port][d_sent], count, static_cast<gr_complex*>(items[port]));
+        std::copy_n(&next.samples[port][d_sent], count,
+                    static_cast<gr_complex*>(items[port]));
     }
     next.tags.clear();
     d_sent += count;
@@ -270,7 +280,9 @@ void frame_block::add_tag(int64_t position, tag_t tag)
     d_making.tags.push_back(std::move(tag));
 }
 
-void frame_block::add_tag(int64_t position, const pmt::pmt_t& key, const pmt::pmt_t& value)
+void frame_block::add_tag(int64_t position,
+                          const pmt::pmt_t& key,
+                          const pmt::pmt_t& value)
 {
     tag_t tag;
     tag.key = key, tag.value = value, tag.srcid = alias_pmt();

@@ -21,7 +21,7 @@ struct batching {
     bool keep_up = false;
     //! The samples that may wait in keep-up mode, if that is more than a batch.
     int64_t room = 0;
-    bool wants_tuned = false; //!< it warns of input that is not marked as frames
+    bool wants_tuned = false;        //!< it warns of input that is not marked as frames
     const char* done = "classified"; //!< what it calls the frames that it has worked on
 };
 
@@ -51,7 +51,8 @@ protected:
 
     //! In keep-up mode these two run on another thread, between start() and stop().
     virtual void process(const frame_batch& batch) = 0;
-    //! The last call for a run of frames. `tail` is shorter than a frame, and may be empty.
+    //! The last call for a run of frames. `tail` is shorter than a frame, and may be
+    //! empty.
     virtual void finish(const frame_batch& tail) = 0;
 
     //! Where process() and finish() put each output's samples. It is empty on entry.

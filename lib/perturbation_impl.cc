@@ -11,19 +11,24 @@ namespace gr::amc {
 perturbation::sptr perturbation::make(const model& victim,
                                       const attack_options& options,
                                       bool use_labels,
-                                      bool verify, bool keep_up)
+                                      bool verify,
+                                      bool keep_up)
 {
-    return gnuradio::make_block_sptr<perturbation_impl>(victim, options, use_labels, verify, keep_up);
+    return gnuradio::make_block_sptr<perturbation_impl>(victim, options, use_labels,
+                                                        verify, keep_up);
 }
 
 perturbation_impl::perturbation_impl(const model& victim,
                                      const attack_options& options,
                                      bool use_labels,
-                                     bool verify, bool keep_up)
+                                     bool verify,
+                                     bool keep_up)
     : gr::block("perturbation",
                 io_signature::make(1, 1, sizeof(gr_complex)),
                 io_signature::make(1, 3, sizeof(gr_complex))),
-      frame_block(victim.frame_length(), std::max(1, victim.batch() / 2), { .keep_up = keep_up, .wants_tuned = victim.tuned() }),
+      frame_block(victim.frame_length(),
+                  std::max(1, victim.batch() / 2),
+                  { .keep_up = keep_up, .wants_tuned = victim.tuned() }),
       d_model(victim),
       d_use_labels(use_labels),
       d_verify(verify),
@@ -133,7 +138,8 @@ void perturbation_impl::add(std::vector<gr_complex> perturbation)
         output(1) = std::move(perturbation);
 }
 
-void perturbation_impl::finish(const frame_batch& tail) {
+void perturbation_impl::finish(const frame_batch& tail)
+{
     d_labels.read(tail, tail.tags[0]);
     pass(tail);
     d_marked = false;

@@ -14,7 +14,8 @@ public:
     perturbation_impl(const model& victim,
                       const attack_options& options,
                       bool use_labels,
-                      bool verify, bool keep_up);
+                      bool verify,
+                      bool keep_up);
 
     void set_budget(double budget) override;
     void set_budget_db(double budget_db) override;

@@ -34,7 +34,8 @@ bool radio_state::breaks_at(std::span<const tag_t> tags)
     bool repeats = false, timed = false;
     for (const tag_t& tag : tags) {
         update(tag);
-        repeats = repeats || (pmt::eq(tag.key, keys().rx_freq) && is_real_number(tag.value));
+        repeats =
+            repeats || (pmt::eq(tag.key, keys().rx_freq) && is_real_number(tag.value));
         timed = d_time && d_time->offset == tag.offset;
     }
     if (d_rate != before.d_rate || d_frequency != before.d_frequency)
@@ -44,8 +45,9 @@ bool radio_state::breaks_at(std::span<const tag_t> tags)
     const auto expected = before.at(tags[0].offset), told = at(tags[0].offset);
     if (!expected || !told)
         return true;
-    const double late = static_cast<double>(static_cast<int64_t>(told->seconds - expected->seconds)) +
-                        told->fraction - expected->fraction;
+    const double late =
+        static_cast<double>(static_cast<int64_t>(told->seconds - expected->seconds)) +
+        told->fraction - expected->fraction;
     return std::abs(late) * d_rate.value_or(1) > 0.5;
 }
 

@@ -13,7 +13,9 @@ class radio_state
 {
 public:
     //! \param rate holds whatever the tags say
-    explicit radio_state(std::optional<double> rate = {}) : d_rate(rate), d_pinned(rate) {}
+    explicit radio_state(std::optional<double> rate = {}) : d_rate(rate), d_pinned(rate)
+    {
+    }
 
     //! Ignores other tags, and malformed ones.
     void update(const tag_t& tag);

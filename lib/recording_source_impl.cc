@@ -113,7 +113,8 @@ int64_t recording_source_impl::send(uint64_t offset, std::span<gr_complex> out)
         const annotation& mark = marked->mark;
         if (mark.first <= now.first)
             edges = marked->edges;
-        now.count = std::min(now.count, mark.first + (edges ? mark.count : 0) - now.first);
+        now.count =
+            std::min(now.count, mark.first + (edges ? mark.count : 0) - now.first);
     }
     d_frames.data().read(now.recording, now.first, out.first(now.count));
 
@@ -128,7 +129,8 @@ int64_t recording_source_impl::send(uint64_t offset, std::span<gr_complex> out)
         add_item_tag(0, offset, keys().frame_length, pmt::from_long(0), alias_pmt());
     if (edges != d_edges)
         add_item_tag(0, offset, keys().band,
-                     edges ? pmt::make_tuple(pmt::from_double(edges->low), pmt::from_double(edges->high))
+                     edges ? pmt::make_tuple(pmt::from_double(edges->low),
+                                             pmt::from_double(edges->high))
                            : pmt::PMT_NIL,
                      alias_pmt());
     d_edges = edges;

@@ -35,8 +35,8 @@ private:
 
     frame_set d_frames;
     bool d_repeat;
-    int64_t d_sent = 0;                       //!< in this pass
-    int d_banded = -1; //!< the recording that these are of
+    int64_t d_sent = 0; //!< in this pass
+    int d_banded = -1;  //!< the recording that these are of
     std::vector<marked_band> d_bands;
     std::optional<tuning::band> d_edges;
     stretch d_previous = { .recording = -1 }; //!< what went out last

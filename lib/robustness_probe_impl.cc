@@ -48,7 +48,9 @@ robustness_probe_impl::robustness_probe_impl(const model& classifier,
     : gr::block("robustness_probe",
                 io_signature::make(2, 3, sizeof(gr_complex)),
                 io_signature::make(0, 0, 0)),
-      frame_block(classifier.frame_length(), classifier.batch(), { .keep_up = options.keep_up, .wants_tuned = classifier.tuned() }),
+      frame_block(classifier.frame_length(),
+                  classifier.batch(),
+                  { .keep_up = options.keep_up, .wants_tuned = classifier.tuned() }),
       d_model(classifier),
       d_options(options),
       d_labels(classifier, d_logger),
@@ -99,7 +101,8 @@ void robustness_probe_impl::process(const frame_batch& batch)
     const key_names& key = keys();
     std::vector<pmt::pmt_t> attacks(frames, pmt::make_dict());
     for (const tag_t& tag : batch.tags[1])
-        if (pmt::eq(tag.key, key.attack) && tag.offset >= batch.offsets[1] && pmt::is_dict(tag.value))
+        if (pmt::eq(tag.key, key.attack) && tag.offset >= batch.offsets[1] &&
+            pmt::is_dict(tag.value))
             attacks[(tag.offset - batch.offsets[1]) / d_frame_length] = tag.value;
 
     std::vector<gr_complex> difference(d_frame_length);

@@ -64,7 +64,8 @@ int signal_source_impl::work(int noutput_items,
             const double snr_db =
                 d_profile.frame(label, d_noise, d_seed, index, d_frame.data());
             if (index == 0)
-                add_item_tag(0, 0, keys().frame_length, pmt::from_long(length), alias_pmt());
+                add_item_tag(0, 0, keys().frame_length, pmt::from_long(length),
+                             alias_pmt());
             add_item_tag(0, offset, keys().label, pmt::mp(d_profile.labels[label]),
                          alias_pmt());
             add_item_tag(0, offset, keys().snr_db, pmt::from_double(snr_db), alias_pmt());

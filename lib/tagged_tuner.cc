@@ -9,7 +9,8 @@ namespace {
 std::optional<tuning::band> to_band(const pmt::pmt_t& value)
 {
     if (!pmt::is_tuple(value) || pmt::length(value) != 2 ||
-        !is_real_number(pmt::tuple_ref(value, 0)) || !is_real_number(pmt::tuple_ref(value, 1)))
+        !is_real_number(pmt::tuple_ref(value, 0)) ||
+        !is_real_number(pmt::tuple_ref(value, 1)))
         return {};
     const tuning::band edges{ pmt::to_double(pmt::tuple_ref(value, 0)),
                               pmt::to_double(pmt::tuple_ref(value, 1)) };
@@ -18,9 +19,12 @@ std::optional<tuning::band> to_band(const pmt::pmt_t& value)
 
 } // namespace
 
-tagged_tuner::tagged_tuner(const tuner_options& options, const frame_format& format, receiver take)
+tagged_tuner::tagged_tuner(const tuner_options& options,
+                           const frame_format& format,
+                           receiver take)
     : d_options(options),
-      d_tuner(options.window, format,
+      d_tuner(options.window,
+              format,
               [this, take = std::move(take)](const tuned_window& window) {
                   std::vector<pmt::pmt_t> described;
                   for (const frame_origin& origin : window.frames.origins)
@@ -46,7 +50,8 @@ void tagged_tuner::flush()
 
 void tagged_tuner::follow(const tag_t& tag)
 {
-    for (const auto& [key, kept] : { std::pair(keys().label, &d_label), std::pair(keys().band, &d_band) })
+    for (const auto& [key, kept] :
+         { std::pair(keys().label, &d_label), std::pair(keys().band, &d_band) })
         if (pmt::eq(tag.key, key) && !pmt::equal(tag.value, *kept)) {
             flush();
             *kept = tag.value;
@@ -87,14 +92,17 @@ pmt::pmt_t tagged_tuner::describe(const frame_origin& origin) const
         make_dict({ { key.offset, pmt::from_uint64(origin.first) },
                     { key.length, pmt::from_uint64(origin.count) },
                     { key.burst, pmt::from_uint64(origin.burst) },
-                    { key.found, pmt::mp(finding_names.at(static_cast<size_t>(origin.finding))) },
+                    { key.found,
+                      pmt::mp(finding_names.at(static_cast<size_t>(origin.finding))) },
                     { key.centre, pmt::from_double(origin.frequency * rate) },
                     { key.bandwidth, pmt::from_double(origin.bandwidth * rate) } }));
     if (origin.symbol_rate > 0)
-        out = pmt::dict_add(out, key.symbol_rate, pmt::from_double(origin.symbol_rate * rate));
+        out = pmt::dict_add(out, key.symbol_rate,
+                            pmt::from_double(origin.symbol_rate * rate));
     if (d_radio.rate())
-        out = pmt::dict_add(out, key.frequency,
-                            pmt::from_double(d_radio.frequency().value_or(0) + origin.frequency * rate));
+        out = pmt::dict_add(
+            out, key.frequency,
+            pmt::from_double(d_radio.frequency().value_or(0) + origin.frequency * rate));
     return out;
 }
 

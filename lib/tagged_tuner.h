@@ -11,15 +11,18 @@ namespace gr::amc {
 
 inline frame_format format_of(const model& classifier)
 {
-    return { classifier.frame_length(), classifier.samples_per_symbol(), classifier.level() };
+    return { classifier.frame_length(), classifier.samples_per_symbol(),
+             classifier.level() };
 }
 
 //! The tuner on a stream with tags, for the blocks that tune.
 class tagged_tuner
 {
 public:
-    //! Gets one window's frames, and for each the dictionary that says where it came from.
-    using receiver = std::function<void(const tuned_frames&, const std::vector<pmt::pmt_t>&)>;
+    //! Gets one window's frames, and for each the dictionary that says where it came
+    //! from.
+    using receiver =
+        std::function<void(const tuned_frames&, const std::vector<pmt::pmt_t>&)>;
 
     tagged_tuner(const tuner_options& options, const frame_format& format, receiver take);
 

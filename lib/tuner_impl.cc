@@ -9,28 +9,35 @@
 
 namespace gr::amc {
 
-tuner::sptr tuner::make(const std::string& model, const tuner_options& options, bool keep_up)
+tuner::sptr
+tuner::make(const std::string& model, const tuner_options& options, bool keep_up)
 {
-    require(options.tune.value_or(true), "the tuner always tunes: leave the block out instead");
+    require(options.tune.value_or(true),
+            "the tuner always tunes: leave the block out instead");
     const network net = load_network(model);
     return gnuradio::make_block_sptr<tuner_impl>(
-        frame_format{ net.graph.frame_length(), net.samples_per_symbol, net.level }, options, keep_up);
+        frame_format{ net.graph.frame_length(), net.samples_per_symbol, net.level },
+        options, keep_up);
 }
 
-tuner_impl::tuner_impl(const frame_format& format, const tuner_options& options, bool keep_up)
+tuner_impl::tuner_impl(const frame_format& format,
+                       const tuner_options& options,
+                       bool keep_up)
     : gr::block("tuner",
                 io_signature::make(1, 1, sizeof(gr_complex)),
                 io_signature::make(1, 1, sizeof(gr_complex))),
-      frame_block(format.length,
-                  std::max(1, (1 << 17) / format.length),
-                  { .keep_up = keep_up, .room = tagged_tuner::room(options), .done = "tuned" }),
+      frame_block(
+          format.length,
+          std::max(1, (1 << 17) / format.length),
+          { .keep_up = keep_up, .room = tagged_tuner::room(options), .done = "tuned" }),
       d_length(format.length),
       d_tuner(options, format, std::bind_front(&tuner_impl::put, this)),
       d_options(options)
 {
 }
 
-void tuner_impl::change(std::optional<double> tuner_options::* member, std::optional<double> value)
+void tuner_impl::change(std::optional<double> tuner_options::* member,
+                        std::optional<double> value)
 {
     const std::scoped_lock lock(d_options_mutex);
     tuner_options changed = d_options;
@@ -40,7 +47,10 @@ void tuner_impl::change(std::optional<double> tuner_options::* member, std::opti
     d_changed = true;
 }
 
-void tuner_impl::set_centre(std::optional<double> centre) { change(&tuner_options::centre, centre); }
+void tuner_impl::set_centre(std::optional<double> centre)
+{
+    change(&tuner_options::centre, centre);
+}
 
 void tuner_impl::set_bandwidth(std::optional<double> bandwidth)
 {

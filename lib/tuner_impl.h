@@ -21,7 +21,8 @@ private:
     void process(const frame_batch& batch) override;
     void finish(const frame_batch& tail) override;
     void put(const tuned_frames& frames, const std::vector<pmt::pmt_t>& origins);
-    void change(std::optional<double> tuner_options::* member, std::optional<double> value);
+    void change(std::optional<double> tuner_options::* member,
+                std::optional<double> value);
 
     int d_length;
     tagged_tuner d_tuner;

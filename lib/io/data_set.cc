@@ -78,7 +78,9 @@ void data_set::add_stretches(int index)
         return at >= entry.samples ? entry.samples
                                    : std::min(entry.samples, (at + row / 2) / row * row);
     };
-    const auto label_of = [&](const annotation& mark) { return this->label_of(index, mark); };
+    const auto label_of = [&](const annotation& mark) {
+        return this->label_of(index, mark);
+    };
 
     std::multimap<int64_t, const annotation*> open; // by their ends
     std::map<int, int> open_labels;

@@ -66,10 +66,12 @@ double quantity(std::string digits, const std::string& prefix)
     return value;
 }
 
-//! From the hidden file that gr_amc leaves beside raw frames; 0 if it is of other samples.
+//! From the hidden file that gr_amc leaves beside raw frames; 0 if it is of other
+//! samples.
 int64_t marked_frame_length(const std::filesystem::path& path, const byte_range& bytes)
 {
-    const auto beside = path.parent_path() / text(".", path.filename().string(), ".frames");
+    const auto beside =
+        path.parent_path() / text(".", path.filename().string(), ".frames");
     if (std::error_code unknown; !std::filesystem::is_regular_file(beside, unknown))
         return 0;
     std::ifstream mark(beside, std::ios::binary);

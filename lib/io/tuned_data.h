@@ -14,11 +14,12 @@ struct marked_band {
 };
 
 //! The annotations whose frequency edges say which signal is meant, in order.
-std::vector<marked_band> marked_bands(const recording& entry, std::optional<double> sample_rate = {});
+std::vector<marked_band> marked_bands(const recording& entry,
+                                      std::optional<double> sample_rate = {});
 
 /*!
  * The data with each recording in the form of the tuner's frames, but for those that are
- * marked as frames. Silences are left out, unless there is nothing else. 
+ * marked as frames. Silences are left out, unless there is nothing else.
  *
  * \param most_frames a plain recording is read only until it has given so many
  * \param most_kept beyond so many samples, frames are made again when they are read
@@ -26,6 +27,7 @@ std::vector<marked_band> marked_bands(const recording& entry, std::optional<doub
 std::shared_ptr<const data_set> tuned(const std::shared_ptr<const data_set>& source,
                                       const tuner_options& options,
                                       const frame_format& format,
-                                      std::optional<int64_t> most_frames = {}, int64_t most_kept = 1 << 22);
+                                      std::optional<int64_t> most_frames = {},
+                                      int64_t most_kept = 1 << 22);
 
 } // namespace gr::amc

@@ -13,7 +13,11 @@ namespace {
 
 constexpr extent halve = { 1, 2 };
 
-flow conv(flow in, const std::string& name, int channels, int kernel, const conv_options& options = {})
+flow conv(flow in,
+          const std::string& name,
+          int channels,
+          int kernel,
+          const conv_options& options = {})
 {
     return in.conv(name, channels, { 1, kernel }, options).norm(name + "_norm");
 }
@@ -32,13 +36,18 @@ void field(flow x, int classes)
     std::vector<flow> slower;
     for (int level = 1; level <= 2; ++level) {
         const int channels = 48 + 16 * level;
-        x = conv(x, text("down", level), channels, 4, { .stride = { 1, 4 }, .padding = borders{} })
+        x = conv(x, text("down", level), channels, 4,
+                 { .stride = { 1, 4 }, .padding = borders{} })
                 .relu();
         x = x + conv(x, text("unit", level), channels, 3).relu();
         slower.push_back(x.mean());
         slower.push_back(x.deviation());
     }
-    symbols.concat(slower).dense("hidden", 192, false).norm("hidden_norm").relu().dense("output", classes);
+    symbols.concat(slower)
+        .dense("hidden", 192, false)
+        .norm("hidden_norm")
+        .relu()
+        .dense("output", classes);
 }
 
 void small(flow x, int classes)
@@ -233,8 +242,9 @@ network make_network(const std::string& name, const profile& signals, uint64_t s
         flow(out.graph), static_cast<int>(signals.labels.size()));
     out.labels = signals.labels;
     // Published networks see every frame divided by one number, so level matters to them.
-    out.normalisation = name == "small" || name == "field" ? normalisation{ .by_rms = true }
-                                        : normalisation{ .deviation = signals.deviation };
+    out.normalisation = name == "small" || name == "field"
+                            ? normalisation{ .by_rms = true }
+                            : normalisation{ .deviation = signals.deviation };
     out.samples_per_symbol = signals.samples_per_symbol;
     out.profile = signals.name;
     out.tuned = signals.tuned;

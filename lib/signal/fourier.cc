@@ -14,13 +14,15 @@ wave transform(const wave& in, int sign)
 {
     wave out(in.size());
     // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): FFTW leaves it as it is
-    auto* const from = reinterpret_cast<fftwf_complex*>(const_cast<gr_complex*>(in.data()));
+    auto* const from =
+        reinterpret_cast<fftwf_complex*>(const_cast<gr_complex*>(in.data()));
     auto* const to = reinterpret_cast<fftwf_complex*>(out.data());
     static auto& plans = *new std::map<std::pair<size_t, int>, fftwf_plan>;
     std::unique_lock lock(fft::planner::mutex());
     fftwf_plan& kept = plans[{ in.size(), sign }];
     if (kept == nullptr)
-        kept = fftwf_plan_dft_1d(static_cast<int>(in.size()), from, to, sign, FFTW_ESTIMATE);
+        kept =
+            fftwf_plan_dft_1d(static_cast<int>(in.size()), from, to, sign, FFTW_ESTIMATE);
     lock.unlock();
     fftwf_execute_dft(kept, from, to);
     return out;

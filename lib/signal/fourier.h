@@ -7,7 +7,8 @@
 
 namespace gr::amc {
 
-//! Memory that each thread uses again: fresh pages would cost a third of the tuner's time.
+//! Memory that each thread uses again: fresh pages would cost a third of the tuner's
+//! time.
 std::pmr::memory_resource& scratch_memory();
 
 //! Aligned, as the transforms need. What it allocates must be freed on the same thread.
@@ -18,7 +19,8 @@ struct scratch_allocator {
 
     Value* allocate(size_t count)
     {
-        return static_cast<Value*>(scratch_memory().allocate(count * sizeof(Value), alignment));
+        return static_cast<Value*>(
+            scratch_memory().allocate(count * sizeof(Value), alignment));
     }
     void deallocate(Value* values, size_t count)
     {

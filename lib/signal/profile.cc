@@ -41,7 +41,9 @@ std::vector<int> profile::indices(const std::vector<std::string>& classes) const
 const profile& find_profile(std::string_view name)
 {
     const std::array all = { &field_profile(), &radioml_profile() };
-    return *all[name.empty() ? 0 : choose("profile", std::string(name), { all[0]->name, all[1]->name })];
+    return *all[name.empty() ? 0
+                             : choose("profile", std::string(name),
+                                      { all[0]->name, all[1]->name })];
 }
 
 } // namespace gr::amc

@@ -36,7 +36,10 @@ public:
     uint64_t next();
     double uniform(double low = 0, double high = 1);
     //! With a uniform logarithm.
-    double log_uniform(double low, double high) { return low * std::pow(high / low, uniform()); }
+    double log_uniform(double low, double high)
+    {
+        return low * std::pow(high / low, uniform());
+    }
     bool chance(double probability) { return uniform() < probability; }
     double normal();
     //! Uniform in [0, count), for a count below 2^32.

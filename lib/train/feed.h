@@ -44,7 +44,8 @@ protected:
     std::vector<std::string> d_classes, d_warnings;
 };
 
-//! The data that the options name, tuned if the model needs that; null for generated frames.
+//! The data that the options name, tuned if the model needs that; null for generated
+//! frames.
 std::shared_ptr<const data_set> open_data(const train_options& options);
 //! Whether all its labels are numbered as in RadioML 2018.01A.
 bool in_radioml_order(const data_set& data);

@@ -11,7 +11,8 @@ namespace gr::amc {
 
 /*!
  * Training frames of the field profile. A capture costs more than learning one frame, so
- * captures are made a pool at a time, and each frame is used about twice, in other guises.
+ * captures are made a pool at a time, and each frame is used about twice, in other
+ * guises.
  */
 class field_pool
 {

@@ -94,10 +94,12 @@ private:
     void fill_from_pool(int64_t first, gr_complex* frames, std::span<int64_t> labels)
     {
         for (int64_t done = 0; done < std::ssize(labels);) {
-            const int64_t count = d_pool->prepare(first + done, first + std::ssize(labels));
+            const int64_t count =
+                d_pool->prepare(first + done, first + std::ssize(labels));
             parallel_for(d_threads, count, [&](int64_t item, int) {
                 const std::span frame(frames + (done + item) * d_length, d_length);
-                labels[done + item] = d_labels[d_made[d_pool->frame(first + done + item, frame.data())]];
+                labels[done + item] =
+                    d_labels[d_made[d_pool->frame(first + done + item, frame.data())]];
                 set_level(frame, d_level);
             });
             done += count;

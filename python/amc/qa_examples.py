@@ -105,8 +105,13 @@ class Flowgraphs(gr_unittest.TestCase):
     def test_the_live_attack(self):
         shown = self.play(
             "live_attack",
-            lambda it: it.probe.summary()["frames"] >= 12 and "clean" in it.after.widget.figures.text(),
-            modulation="16QAM", snr_db=25, budget_db=-15, method="minimal",
+            lambda it: (
+                it.probe.summary()["frames"] >= 12 and "clean" in it.after.widget.figures.text()
+            ),
+            modulation="16QAM",
+            snr_db=25,
+            budget_db=-15,
+            method="minimal",
         )
         summary = shown.probe.summary()
         self.assertTrue(summary["clean_accuracy"] > 0.7 > 0.3 > summary["attacked_accuracy"])

@@ -27,8 +27,9 @@ class AMC_API live_block : virtual public block
 {
 public:
     /*!
-     * The input's frames: `seen`, which is the sum of `classified` (`tuned`, in the tuner),
-     * `dropped` and `waiting`. In keep-up mode the port `counts` gives the same each second.
+     * The input's frames: `seen`, which is the sum of `classified` (`tuned`, in the
+     * tuner), `dropped` and `waiting`. In keep-up mode the port `counts` gives the same
+     * each second.
      */
     virtual std::map<std::string, uint64_t> frame_counts() const = 0;
 };

@@ -11,7 +11,7 @@ struct probe_options {
     std::string report;
     double interval = 0.5;          //!< the least time between messages, in seconds
     std::string python = "python3"; //!< draws the page
-    bool keep_up = false; //!< drop frames sooner than hold up the source
+    bool keep_up = false;           //!< drop frames sooner than hold up the source
 };
 
 /*!

@@ -9,8 +9,8 @@ namespace gr::amc {
 /*!
  * \brief Puts out the strongest signal, centred and resampled, as frames for a model.
  *
- * Each frame has a `tuner` tag that says where it came from; docs/tuner.md lists its keys.
- * A window that holds only noise gives one frame.
+ * Each frame has a `tuner` tag that says where it came from; docs/tuner.md lists its
+ * keys. A window that holds only noise gives one frame.
  */
 class AMC_API tuner : virtual public live_block
 {
@@ -19,8 +19,9 @@ public:
 
     //! \param model a model file, or a shipped model's name; empty means the default
     //! \param keep_up drop input sooner than hold up the source
-    static sptr
-    make(const std::string& model = "", const tuner_options& options = {}, bool keep_up = false);
+    static sptr make(const std::string& model = "",
+                     const tuner_options& options = {},
+                     bool keep_up = false);
 
     //! Each takes effect from the next batch. Without a value it is measured again.
     virtual void set_centre(std::optional<double> centre) = 0;

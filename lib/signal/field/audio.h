@@ -14,6 +14,7 @@ namespace gr::amc::field {
  * \param may_be_steady whether it may be Gaussian noise or one tone, which on a single
  *        sideband are only noise or a carrier
  */
-std::vector<float> audio(int64_t count, double highest, bool may_be_steady, random_stream& random);
+std::vector<float>
+audio(int64_t count, double highest, bool may_be_steady, random_stream& random);
 
 } // namespace gr::amc::field

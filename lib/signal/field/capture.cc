@@ -28,14 +28,18 @@ void wander(transmission& sent, double rough, random_stream& random)
     };
     const double drift = some(0.4, 1e-7, 1e-5) * random.normal() * symbols * symbols;
     const double jitter = some(0.5, 3e-4, 6e-3) * std::sqrt(symbols);
-    const double fade = some(0.25, 0.05, 0.6), pace = random.log_uniform(1e-3, 1e-2) * symbols;
+    const double fade = some(0.25, 0.05, 0.6),
+                 pace = random.log_uniform(1e-3, 1e-2) * symbols;
     double turns = 0, slope = 0, angle = random.uniform(0, 7);
     for (size_t first = 0; first < sent.x.size(); first += hold) {
         slope += drift, angle += pace;
         const double turn = slope + (jitter > 0 ? jitter * random.normal() : 0);
-        auto gain = gr_complex(std::polar(1 + fade * std::sin(angle), 2 * std::numbers::pi * turns));
-        const auto step = std::polar(1.F, static_cast<float>(2 * std::numbers::pi * turn / hold));
-        for (size_t i = first; i < std::min(first + hold, sent.x.size()); ++i, gain *= step)
+        auto gain = gr_complex(
+            std::polar(1 + fade * std::sin(angle), 2 * std::numbers::pi * turns));
+        const auto step =
+            std::polar(1.F, static_cast<float>(2 * std::numbers::pi * turn / hold));
+        for (size_t i = first; i < std::min(first + hold, sent.x.size());
+             ++i, gain *= step)
             sent.x[i] *= gain;
         turns += turn;
     }
@@ -77,11 +81,16 @@ void channel_filter(wave& x, double centre, double width, random_stream& random)
 //! I/Q imbalance, an offset, clipping and 8-bit samples, for a signal of unit power.
 void digitise(wave& x, double rough, random_stream& random)
 {
-    const gr_complex image = random.chance(0.3) ? phasor(rough * random.log_uniform(0.01, 0.1), random) : 0;
-    const gr_complex offset = random.chance(0.25) ? phasor(random.log_uniform(0.02, 1.5), random) : 0;
+    const gr_complex image =
+        random.chance(0.3) ? phasor(rough * random.log_uniform(0.01, 0.1), random) : 0;
+    const gr_complex offset =
+        random.chance(0.25) ? phasor(random.log_uniform(0.02, 1.5), random) : 0;
     const auto limit = static_cast<float>(
-        random.chance(0.1) ? random.uniform(0.3, 1.3) / std::sqrt(rough) + std::abs(offset) : INFINITY);
-    const auto steps = static_cast<float>(random.chance(0.3) ? random.log_uniform(3, 50) / rough : 0);
+        random.chance(0.1)
+            ? random.uniform(0.3, 1.3) / std::sqrt(rough) + std::abs(offset)
+            : INFINITY);
+    const auto steps =
+        static_cast<float>(random.chance(0.3) ? random.log_uniform(3, 50) / rough : 0);
     for (gr_complex& sample : x)
         sample += image * std::conj(sample) + offset;
     for (float& value : std::span(reals(x.data()), 2 * x.size())) {
@@ -92,7 +101,8 @@ void digitise(wave& x, double rough, random_stream& random)
 
 } // namespace
 
-capture record(const std::string& label, double length, double snr_db, random_stream& random)
+capture
+record(const std::string& label, double length, double snr_db, random_stream& random)
 {
     const size_t points = constellation(label).size();
     const bool binary = points == 2 || label == "2FSK" || label == "GMSK";
@@ -114,15 +124,17 @@ capture record(const std::string& label, double length, double snr_db, random_st
         add_echo(sent, rough, random);
 
     const int64_t count = std::ssize(sent.x);
-    const int64_t least = burst ? count + static_cast<int64_t>(60 / width) + count / 5 : count;
+    const int64_t least =
+        burst ? count + static_cast<int64_t>(60 / width) + count / 5 : count;
     capture out{ wave(std::bit_ceil(static_cast<uint64_t>(least))) };
     out.first = burst ? random.below(std::ssize(out.x) - count) : 0;
     out.end = out.first + count;
     const auto gain = static_cast<float>(1 / std::sqrt(mean_power(sent.x) + 1e-30));
     const bool real = width < 0.25 && random.chance(0.15);
-    const double centre = real                 ? random.uniform(0.8 * width, 0.5 - 0.8 * width)
-                          : random.chance(label == "noise" ? 0.6 : 0.3) ? random.normal() * random.log_uniform(0.003, 0.3) * width
-                                               : random.uniform(-0.5, 0.5);
+    const double centre = real ? random.uniform(0.8 * width, 0.5 - 0.8 * width)
+                          : random.chance(label == "noise" ? 0.6 : 0.3)
+                              ? random.normal() * random.log_uniform(0.003, 0.3) * width
+                              : random.uniform(-0.5, 0.5);
     rotate(sent.x, random.uniform(), centre);
     out.centre = centre, out.bandwidth = width;
     const bool silent = label == "noise" && !burst;
@@ -130,8 +142,9 @@ capture record(const std::string& label, double length, double snr_db, random_st
     for (int64_t i = 0; i < count; ++i)
         out.x[out.first + i] += gain * sent.x[i];
     if (random.chance(label == "noise" ? 0.8 : real ? 0.6 : 0.15)) {
-        const double passed = label == "noise" ? random.log_uniform(0.008, 0.9)
-                                               : width * random.uniform(rough < 1 ? 1.8 : 1.3, 3.5);
+        const double passed = label == "noise"
+                                  ? random.log_uniform(0.008, 0.9)
+                                  : width * random.uniform(rough < 1 ? 1.8 : 1.3, 3.5);
         channel_filter(out.x, centre + 0.05 * random.normal() * passed, passed, random);
     }
     if (!burst)

@@ -10,7 +10,7 @@ namespace gr::amc::field {
 //! What a receiver records.
 struct capture {
     wave x;
-    int64_t first = 0, end = 0; //!< when the transmitter was on
+    int64_t first = 0, end = 0;       //!< when the transmitter was on
     double centre = 0, bandwidth = 0; //!< in cycles a sample
 };
 
@@ -20,6 +20,7 @@ struct capture {
  * \param length about how many symbols it lasts, unless it is a short burst
  * \param snr_db inside the signal's bandwidth
  */
-capture record(const std::string& label, double length, double snr_db, random_stream& random);
+capture
+record(const std::string& label, double length, double snr_db, random_stream& random);
 
 } // namespace gr::amc::field

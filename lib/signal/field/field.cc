@@ -22,9 +22,11 @@ double make(const std::string& label,
 {
     tuned_frames made;
     while (made.origins.empty())
-        made = field::tuned_capture(label, random.uniform(600, 1000), clean_snr_db, random);
+        made =
+            field::tuned_capture(label, random.uniform(600, 1000), clean_snr_db, random);
     const int64_t chosen = random.below(std::ssize(made.origins));
-    const double snr_db = level.snr_label ? 2 * *level.snr_label + 0.8 : level.snr_db.value_or(INFINITY);
+    const double snr_db =
+        level.snr_label ? 2 * *level.snr_label + 0.8 : level.snr_db.value_or(INFINITY);
     const std::span frame(out, format.length);
     random.gaussian(frame, 1 / from_db(snr_db));
     for (int64_t i = 0; i < format.length; ++i)
@@ -40,7 +42,8 @@ tuned_frames field::tuned_capture(const std::string& label,
                                   random_stream& random)
 {
     const capture heard = record(label, length, snr_db, random);
-    const auto all = tuning::tune_window(heard.x, tuning::sequel::nothing, {}, format).frames;
+    const auto all =
+        tuning::tune_window(heard.x, tuning::sequel::nothing, {}, format).frames;
     tuned_frames out;
     for (size_t i = 0; i < all.origins.size(); ++i) {
         const frame_origin& origin = all.origins[i];
@@ -50,7 +53,8 @@ tuned_frames field::tuned_capture(const std::string& label,
         if (label == "noise" ? origin.finding == finding::carrier
                              : origin.finding < least || 2 * shared < origin.count)
             continue;
-        const auto frame = std::span(all.samples).subspan(i * format.length, format.length);
+        const auto frame =
+            std::span(all.samples).subspan(i * format.length, format.length);
         if ((label == "FM" || label == "LoRa") && tuning::off_share(frame) > 0.17)
             continue; // a slice of its band, through which it only passes
         out.origins.push_back(origin);
@@ -69,7 +73,8 @@ const profile& field_profile()
                      .deviation = std::sqrt(0.5),
                      .tuned = true,
                      .make = make };
-        out.labels.insert(out.labels.end(), { "2FSK", "4FSK", "OFDM", "LoRa", "carrier", "noise" });
+        out.labels.insert(out.labels.end(),
+                          { "2FSK", "4FSK", "OFDM", "LoRa", "carrier", "noise" });
         return out;
     }();
     return signals;

@@ -33,7 +33,9 @@ wave spread(const wave& symbols, int64_t spacing, bool impulses)
 void gaussian_filter(wave& x, int64_t spacing, double time_bandwidth)
 {
     const auto scale = static_cast<float>(static_cast<double>(spacing) / time_bandwidth);
-    filter_by(x, [=](float f) { return std::exp2(std::max(-60.F, -0.5F * scale * scale * f * f)); });
+    filter_by(x, [=](float f) {
+        return std::exp2(std::max(-60.F, -0.5F * scale * scale * f * f));
+    });
 }
 
 wave shaped(const wave& symbols, int64_t spacing, bool square, random_stream& random)
@@ -43,11 +45,12 @@ wave shaped(const wave& symbols, int64_t spacing, bool square, random_stream& ra
         gaussian_filter(out, spacing, random.log_uniform(0.45, 3));
     if (square)
         return out;
-    const auto excess =
-        static_cast<float>(random.chance(0.75) ? random.uniform(0.18, 0.52) : random.uniform(0.5, 1));
+    const auto excess = static_cast<float>(
+        random.chance(0.75) ? random.uniform(0.18, 0.52) : random.uniform(0.5, 1));
     const bool root = random.chance(0.85);
     filter_by(out, [=](float f) {
-        const float into = (std::abs(f) * static_cast<float>(spacing) - (1 - excess) / 2) / excess;
+        const float into =
+            (std::abs(f) * static_cast<float>(spacing) - (1 - excess) / 2) / excess;
         const float gain = into <= 0 ? 1 : into >= 1 ? 0 : std::cos(pi / 2 * into);
         return root ? gain : gain * gain;
     });
@@ -71,7 +74,10 @@ transmission keyed(const std::string& label, int64_t count, random_stream& rando
     const bool offset = label == "OQPSK", on_off = label == "OOK";
     const auto& points = constellation(offset ? "QPSK" : label);
     const int size = static_cast<int>(points.size());
-    const double square_share = on_off ? 0.9 : label.ends_with("ASK") ? 0.4 : size <= 4 ? 0.25 : 0.04;
+    const double square_share = on_off                   ? 0.9
+                                : label.ends_with("ASK") ? 0.4
+                                : size <= 4              ? 0.25
+                                                         : 0.04;
     const bool square = random.chance(square_share);
     // Square pulses are wide, and need the room.
     const int64_t spacing = offset   ? 4 + 2 * random.below(2)
@@ -83,7 +89,8 @@ transmission keyed(const std::string& label, int64_t count, random_stream& rando
     if (on_off) {
         // A cheap oscillator starts anew for each pulse, and a better one leaks.
         const bool restarts = random.chance(0.35);
-        const auto leak = static_cast<float>(!restarts && random.chance(0.25) ? random.uniform(0, 0.3) : 0);
+        const auto leak = static_cast<float>(
+            !restarts && random.chance(0.25) ? random.uniform(0, 0.3) : 0);
         gr_complex phase = 1;
         for (gr_complex& symbol : symbols) {
             if (restarts && symbol == 0.F)
@@ -96,10 +103,13 @@ transmission keyed(const std::string& label, int64_t count, random_stream& rando
     for (int64_t i = std::ssize(x) - 1; offset && i >= spacing / 2; --i)
         x[i].imag(x[i - spacing / 2].imag());
     if (on_off && random.chance(0.5)) { // the load pulls it, and the supply sags
-        const double reach = std::min(0.15, random.log_uniform(0.04, 2.5) / static_cast<double>(spacing));
-        const double pull = reach * random.uniform(-1, 1), stray = random.chance(0.5) ? reach / 2 : 0;
+        const double reach =
+            std::min(0.15, random.log_uniform(0.04, 2.5) / static_cast<double>(spacing));
+        const double pull = reach * random.uniform(-1, 1),
+                     stray = random.chance(0.5) ? reach / 2 : 0;
         const auto sag = static_cast<float>(random.uniform(-0.2, 0.35));
-        const auto pace = static_cast<float>(random.uniform(0.2, 1) / static_cast<double>(spacing));
+        const auto pace =
+            static_cast<float>(random.uniform(0.2, 1) / static_cast<double>(spacing));
         float warmth = 0;
         double aside = 0, goal = 0;
         sweep(x, [&](int64_t i) {
@@ -129,16 +139,19 @@ transmission shift_keyed(const std::string& label, double length, random_stream&
     const auto count = static_cast<int64_t>(std::max(length / width, 24.0));
     wave tones;
     for (const int symbol : message(count, size, false, random))
-        tones.emplace_back(index * (symbol - (size - 1) / 2.0) / static_cast<double>(spacing));
+        tones.emplace_back(index * (symbol - (size - 1) / 2.0) /
+                           static_cast<double>(spacing));
     wave frequency = spread(tones, spacing, false);
     const bool smooth = random.chance(label == "GMSK" ? 0.8 : 0.55);
     if (smooth)
-        gaussian_filter(frequency, spacing, random.log_uniform(0.27, label == "GMSK" ? 0.7 : 1.2));
+        gaussian_filter(frequency, spacing,
+                        random.log_uniform(0.27, label == "GMSK" ? 0.7 : 1.2));
     const bool jumps = !smooth && index > 1.5 && random.chance(0.15); // two oscillators
     wave x(count * spacing, 1);
     sweep(x, [&](int64_t i) {
-        return frequency[i].real() +
-               (jumps && i > 0 && frequency[i] != frequency[i - 1] ? random.uniform() : 0);
+        return frequency[i].real() + (jumps && i > 0 && frequency[i] != frequency[i - 1]
+                                          ? random.uniform()
+                                          : 0);
     });
     return { std::move(x), width / static_cast<double>(spacing) };
 }
@@ -155,50 +168,64 @@ transmission frequency_modulated(double length, random_stream& random)
     const auto peak = static_cast<float>(random.uniform(1.5, 4));
     // A squelch tone under the voice, or a stereo pilot with its subcarrier.
     const bool stereo = wide && random.chance(0.4);
-    const double tone = stereo ? bandwidth * random.uniform(0.08, 0.3) : highest * random.uniform(0.02, 0.08);
-    const double tone_share = stereo || random.chance(0.25) ? random.uniform(0.08, 0.5) : 0;
+    const double tone = stereo ? bandwidth * random.uniform(0.08, 0.3)
+                               : highest * random.uniform(0.02, 0.08);
+    const double tone_share =
+        stereo || random.chance(0.25) ? random.uniform(0.08, 0.5) : 0;
     const double difference = stereo ? random.uniform(0, 0.5) : 0;
     wave x(count, 1), pilot(count, 1);
     rotate(pilot, random.uniform(), tone);
     sweep(x, [&](int64_t i) {
-        return deviation * (std::clamp(sound[i], -peak, peak) + tone_share * pilot[i].imag() +
-                            difference * sound[count - 1 - i] * (pilot[i] * pilot[i]).imag());
+        return deviation *
+               (std::clamp(sound[i], -peak, peak) + tone_share * pilot[i].imag() +
+                difference * sound[count - 1 - i] * (pilot[i] * pilot[i]).imag());
     });
     return { std::move(x), bandwidth };
 }
 
-transmission amplitude_modulated(const std::string& label, double length, random_stream& random)
+transmission
+amplitude_modulated(const std::string& label, double length, random_stream& random)
 {
     const bool single = label.starts_with("AM-SSB"), carrier = label.ends_with("WC");
     const double bandwidth = random.uniform(0.12, single ? 0.25 : 0.4);
     const auto count = static_cast<int64_t>(length / bandwidth);
-    const auto sound = audio(room_for(count), single ? bandwidth : bandwidth / 2, carrier && !single, random);
+    const auto sound = audio(room_for(count), single ? bandwidth : bandwidth / 2,
+                             carrier && !single, random);
     wave x(sound.begin(), sound.end());
     if (single)
-        filter_by(x, [side = random.chance(0.5)](float f) { return (f > 0) == side ? 2.F : 0.F; });
+        filter_by(x, [side = random.chance(0.5)](float f) {
+            return (f > 0) == side ? 2.F : 0.F;
+        });
     x.resize(count);
     const auto depth = static_cast<float>(random.log_uniform(0.1, 0.7));
     for (gr_complex& sample : x)
         if (carrier)
-            sample = single ? 1.F + depth * sample : std::max(0.F, 1 + depth * sample.real());
+            sample =
+                single ? 1.F + depth * sample : std::max(0.F, 1 + depth * sample.real());
     return { std::move(x), bandwidth };
 }
 
 transmission ofdm(double length, random_stream& random)
 {
     const int64_t size = int64_t{ 64 } << random.below(length > 1500 ? 3 : 1);
-    const int64_t points = size << random.below(2), prefix = points >> (2 + random.below(2));
-    const auto used = static_cast<int64_t>(static_cast<double>(size) * random.uniform(0.3, 0.44));
-    const auto& alphabet = constellation(std::array{ "BPSK", "QPSK", "QPSK", "16QAM", "64QAM" }[random.below(5)]);
+    const int64_t points = size << random.below(2),
+                  prefix = points >> (2 + random.below(2));
+    const auto used =
+        static_cast<int64_t>(static_cast<double>(size) * random.uniform(0.3, 0.44));
+    const auto& alphabet = constellation(
+        std::array{ "BPSK", "QPSK", "QPSK", "16QAM", "64QAM" }[random.below(5)]);
     const int64_t pilots = random.chance(0.6) ? 6 + random.below(10) : size;
     const bool hollow = random.chance(0.8);
-    const double bandwidth = static_cast<double>(2 * used + 1) / static_cast<double>(points);
+    const double bandwidth =
+        static_cast<double>(2 * used + 1) / static_cast<double>(points);
     wave x, bins(points);
     while (static_cast<double>(x.size()) * bandwidth < length) {
         for (int64_t k = -used; k <= used; ++k)
             if (k != 0 || !hollow)
                 bins[k & (points - 1)] =
-                    alphabet[(k + used + 1) % pilots == 0 ? k & 1 : random.below(std::ssize(alphabet))];
+                    alphabet[(k + used + 1) % pilots == 0
+                                 ? k & 1
+                                 : random.below(std::ssize(alphabet))];
         const wave symbol = to_time(bins);
         x.insert(x.end(), symbol.end() - prefix, symbol.end());
         x.insert(x.end(), symbol.begin(), symbol.end());
@@ -221,7 +248,8 @@ transmission lora(double length, random_stream& random)
             shift = random.below(chips) * spacing;
         const bool falls = preamble > 0 && i / symbol / 2 == preamble / 2;
         return (falls ? -bandwidth : bandwidth) *
-               (static_cast<double>((i + shift) % symbol) / static_cast<double>(symbol) - 0.5);
+               (static_cast<double>((i + shift) % symbol) / static_cast<double>(symbol) -
+                0.5);
     });
     return { std::move(x), bandwidth };
 }
@@ -243,7 +271,8 @@ transmission transmit(const std::string& label, double length, random_stream& ra
     if (label == "LoRa")
         return lora(length, random);
     const double bandwidth = random.uniform(0.1, 0.4);
-    return { wave(static_cast<size_t>(length / bandwidth), label == "carrier" ? 1 : 0), bandwidth };
+    return { wave(static_cast<size_t>(length / bandwidth), label == "carrier" ? 1 : 0),
+             bandwidth };
 }
 
 } // namespace gr::amc::field

@@ -36,17 +36,23 @@ struct profile {
 
     double rank(double share) const
     {
-        return sorted[static_cast<size_t>(share * static_cast<double>(sorted.size() - 1))];
+        return sorted[static_cast<size_t>(share *
+                                          static_cast<double>(sorted.size() - 1))];
     }
-    double detectable(double floor) const { return floor * (0.5 + noise_bound(averaged, 5)); }
+    double detectable(double floor) const
+    {
+        return floor * (0.5 + noise_bound(averaged, 5));
+    }
 
     //! The highest level that a third of the cells share, and that something stands on.
     std::optional<double> plateau() const
     {
-        const double flat = 1.8 * noise_bound(averaged, 0.5) / noise_bound(averaged, -0.5);
+        const double flat =
+            1.8 * noise_bound(averaged, 0.5) / noise_bound(averaged, -0.5);
         for (int percent = 60; percent >= 0; percent -= 5) {
             const double from = percent / 100.0, level = rank(from + 0.17);
-            if (rank(from + 0.35) < flat * rank(from) && sorted.back() > 1.3 * detectable(level))
+            if (rank(from + 0.35) < flat * rank(from) &&
+                sorted.back() > 1.3 * detectable(level))
                 return level;
         }
         return {};
@@ -61,9 +67,10 @@ struct profile {
         const double peak = std::max(2 * low, detectable(floor));
         std::vector<lump> out;
         for (auto from = cells.begin(); from != cells.end();) {
-            from = std::find_if(from, cells.end(), [&](double cell) { return cell > edge; });
-            const auto to =
-                std::find_if(from, cells.end(), [&](double cell) { return cell <= edge; });
+            from =
+                std::find_if(from, cells.end(), [&](double cell) { return cell > edge; });
+            const auto to = std::find_if(from, cells.end(),
+                                         [&](double cell) { return cell <= edge; });
             const auto place = [&](auto at) {
                 return range.low + static_cast<double>(at - cells.begin()) * width;
             };
@@ -95,8 +102,8 @@ std::vector<lump> grouped(const spectrum& all, std::vector<lump> lumps)
         std::erase_if(lumps, [&, strongest = group](const lump& other) {
             const bool joins =
                 group.band.within(other.band).width() > 0 ||
-                (out.size() < 2 && other.power > strongest.power / 20 && ++tried <= most_joined &&
-                 belong_together(all, group.band, other.band));
+                (out.size() < 2 && other.power > strongest.power / 20 &&
+                 ++tried <= most_joined && belong_together(all, group.band, other.band));
             if (joins)
                 group = { group.band.hull(other.band), group.power + other.power };
             return joins;
@@ -118,7 +125,8 @@ std::optional<band> with_sidebands(const spectrum& all,
     for (const lump& one : lumps) {
         const double image = 2 * carrier.centre() - one.band.centre();
         for (const lump& other : lumps)
-            if (&other != &one && other.power < 3 * one.power && one.power < 3 * other.power &&
+            if (&other != &one && other.power < 3 * one.power &&
+                one.power < 3 * other.power &&
                 std::abs(other.band.centre() - image) < seen.width + one.band.width() / 4)
                 mirrored = mirrored.hull(one.band).hull(other.band);
         if (one.power > lumps[0].power / 100)
@@ -150,8 +158,9 @@ public:
         double above = 0;
         for (const lump& top : tops)
             above += top.power;
-        const bool tops_first = above > d_all.power(within.band) / 4 &&
-                                !is_part_of(d_all, grouped(d_all, tops)[0].band, within.band);
+        const bool tops_first =
+            above > d_all.power(within.band) / 4 &&
+            !is_part_of(d_all, grouped(d_all, tops)[0].band, within.band);
         for (const bool on_plateau : { tops_first, !tops_first })
             descend(within, seen, on_plateau ? *level : within.floor, depth);
     }
@@ -159,8 +168,6 @@ public:
     std::vector<candidate> found;
 
 private:
-    
-
     void descend(const candidate& within, const profile& seen, double floor, int depth)
     {
         if (d_broad >= most_candidates || ++d_visits > 64)
@@ -185,8 +192,10 @@ private:
                 search({ closer, next.room, floor }, depth + 1);
             if (found.size() == start)
                 add(next, start);
-            if (&group == groups.data() && start < found.size() && lumps.size() >= 3 && found[start].is_thin(d_all))
-                if (const auto whole = with_sidebands(d_all, seen, lumps, found[start].band))
+            if (&group == groups.data() && start < found.size() && lumps.size() >= 3 &&
+                found[start].is_thin(d_all))
+                if (const auto whole =
+                        with_sidebands(d_all, seen, lumps, found[start].band))
                     add({ *whole, within.room, floor }, start);
         }
     }
@@ -208,7 +217,8 @@ double noise_floor(const spectrum& all, const band& range)
 {
     const profile seen(all, range, 128);
     // Under this, float32's rounding has a spectrum of its own.
-    return std::max(seen.rank(0.1) / noise_bound(seen.averaged, -1.28), 1e-10 * all.power({}));
+    return std::max(seen.rank(0.1) / noise_bound(seen.averaged, -1.28),
+                    1e-10 * all.power({}));
 }
 
 std::vector<candidate> find_bands(const spectrum& all, const candidate& within)
@@ -218,9 +228,11 @@ std::vector<candidate> find_bands(const spectrum& all, const candidate& within)
     std::vector<candidate> out;
     for (const candidate& one : bands.found) {
         const auto covers = [&](const candidate& earlier) {
-            return earlier.band.holds(one.band.centre()) && earlier.band.width() > one.band.width();
+            return earlier.band.holds(one.band.centre()) &&
+                   earlier.band.width() > one.band.width();
         };
-        if (out.size() < 2 * most_candidates && (one.is_bare(all) || std::ranges::none_of(out, covers)))
+        if (out.size() < 2 * most_candidates &&
+            (one.is_bare(all) || std::ranges::none_of(out, covers)))
             out.push_back(out.size() < 3 ? grown(all, one, within.room) : one);
     }
     for (candidate& one : out)

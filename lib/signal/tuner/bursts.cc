@@ -25,7 +25,8 @@ std::vector<period> loud_runs(const envelope& power, int64_t length)
     const double stay = std::max(0.8 * between, quiet * (0.2 + noise_bound(count, 2)));
     std::vector<period> out;
     for (auto from = levels.begin(); from != levels.end();) {
-        from = std::find_if(from, levels.end(), [&](double level) { return level > stay; });
+        from =
+            std::find_if(from, levels.end(), [&](double level) { return level > stay; });
         const auto to =
             std::find_if(from, levels.end(), [&](double level) { return level <= stay; });
         if (std::any_of(from, to, [&](double level) { return level > start; }))
@@ -56,10 +57,11 @@ period trimmed(const envelope& power, period run, int64_t length, double quiet)
 
 activity find_activity(const view& seen, double bandwidth)
 {
-    // Weak bursts show only when smoothed for long, and that blurs the edges of strong ones.
-    // The fades are included, for a burst at the very start or end of a recording.
+    // Weak bursts show only when smoothed for long, and that blurs the edges of strong
+    // ones. The fades are included, for a burst at the very start or end of a recording.
     const auto count = std::min<size_t>(seen.first + seen.end, seen.x.size());
-    const envelope power(std::span(seen.x).first(count), bandwidth * seen.step, block_samples);
+    const envelope power(std::span(seen.x).first(count), bandwidth * seen.step,
+                         block_samples);
     activity best;
     double most = 0;
     for (int64_t length = 4; length <= 1024 && 4 * length <= power.size(); length *= 4) {
@@ -73,14 +75,17 @@ activity find_activity(const view& seen, double bandwidth)
         const auto all = static_cast<double>(power.size());
         if (runs.empty() || blocks >= all)
             continue;
-        const double quiet = std::max(0.0, energy({ 0, power.size() }) - inside) / (all - blocks);
+        const double quiet =
+            std::max(0.0, energy({ 0, power.size() }) - inside) / (all - blocks);
         const double excess = inside - quiet * blocks;
         if (excess > (3 * runs.size() < best.runs.size() ? 0.97 : 1.15) * most) {
             most = excess;
             for (period& run : runs)
                 run = trimmed(power, run, length, quiet);
-            best = { {}, power.in_input(std::ranges::max(runs, {}, energy), seen.step),
-                     static_cast<double>(3 * length * power.block()) * seen.step, quiet,
+            best = { {},
+                     power.in_input(std::ranges::max(runs, {}, energy), seen.step),
+                     static_cast<double>(3 * length * power.block()) * seen.step,
+                     quiet,
                      excess < quiet * all / 4 };
             for (const period& run : runs)
                 best.runs.push_back(power.in_input(run, seen.step));
@@ -100,7 +105,8 @@ view levelled(view seen, const activity& heard)
 {
     const auto place = [&](int64_t at) {
         return seen.x.begin() +
-               std::min<int64_t>(std::llround(static_cast<double>(at) / seen.step), std::ssize(seen.x));
+               std::min<int64_t>(std::llround(static_cast<double>(at) / seen.step),
+                                 std::ssize(seen.x));
     };
     for (const period& run : heard.runs)
         set_level({ place(run.first), place(run.end) }, std::sqrt(heard.quiet_power));

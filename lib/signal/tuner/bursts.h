@@ -16,9 +16,9 @@ struct period {
 struct activity {
     std::vector<period> runs; //!< none if the power is steady
     period strongest;
-    double blur = 0; //!< in samples: shorter gaps may be chance
+    double blur = 0;        //!< in samples: shorter gaps may be chance
     double quiet_power = 0; //!< between the runs
-    bool faint = false; //!< the runs add little to its energy
+    bool faint = false;     //!< the runs add little to its energy
 };
 
 //! When a band of this width is louder than at its quietest.

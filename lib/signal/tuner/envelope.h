@@ -29,7 +29,8 @@ public:
     double mean(int64_t first, int64_t end) const
     {
         first = std::max<int64_t>(first, 0), end = std::min(end, size());
-        return (d_sums[end] - d_sums[first]) / static_cast<double>((end - first) * d_block);
+        return (d_sums[end] - d_sums[first]) /
+               static_cast<double>((end - first) * d_block);
     }
     //! The means over `length` blocks, around every `hop`th.
     std::vector<double> smoothed(int64_t length, int64_t hop) const

@@ -19,9 +19,11 @@ bool is_part_of(const spectrum& all, const band& part, const band& whole)
         power_a += p, power_b += q, mixed += sum * sum - p * p - q * q;
         axis += beat * beat;
     }
-    const double expected = power_a * power_b / static_cast<double>(both.end - both.first);
+    const double expected =
+        power_a * power_b / static_cast<double>(both.end - both.first);
     const double chance = 3 / std::sqrt(whole.width() * all.length());
-    return std::abs(mixed / (4 * expected) - 1) > 0.2 || std::abs(axis) > std::max(0.2, chance) * expected;
+    return std::abs(mixed / (4 * expected) - 1) > 0.2 ||
+           std::abs(axis) > std::max(0.2, chance) * expected;
 }
 
 bool belong_together(const spectrum& all, const band& a, const band& b)
@@ -53,7 +55,8 @@ bool belong_together(const spectrum& all, const band& a, const band& b)
 
 bool is_keyed(const spectrum& all, const band& part)
 {
-    const band near = part.hull(band::around(part.centre(), std::min(1.0, 100 / all.length())));
+    const band near =
+        part.hull(band::around(part.centre(), std::min(1.0, 100 / all.length())));
     return off_share(all.zoom(near, near, 0).valid()) > 0.15;
 }
 
@@ -82,16 +85,22 @@ candidate grown(const spectrum& all, candidate one, const band& limits)
                      above = excess({ one.band.high, reach.high });
         const bool even = std::min(below, above) > 0.2 * std::max(below, above);
         // Much on one side means that this is a side lobe.
-        const double least = even ? (is_line ? 0.008 : keyed ? 0.04 : 0.025) : is_line || before.width() > one.band.width() * 1.5 ? INFINITY : 0.3;
+        const double least = even ? (is_line ? 0.008
+                                     : keyed ? 0.04
+                                             : 0.025)
+                             : is_line || before.width() > one.band.width() * 1.5
+                                 ? INFINITY
+                                 : 0.3;
         if (below + above <= least * own) {
             empty += reach.width() * all.length() > 100 ? 1 : 0;
             continue;
         }
         const band inner = one.band.widened((reach.width() / one.band.width() - 1) / 4);
-        const bool skirts = even && below + above < own / 2 &&
-                            ((!is_line && reach.within(one.room).width() == reach.width() &&
-                              excess(inner) - own > 0.45 * (below + above)) ||
-                             is_keyed(all, reach));
+        const bool skirts =
+            even && below + above < own / 2 &&
+            ((!is_line && reach.within(one.room).width() == reach.width() &&
+              excess(inner) - own > 0.45 * (below + above)) ||
+             is_keyed(all, reach));
         if (!skirts && !is_part_of(all, one.band, reach)) {
             if (is_line && below + above < own)
                 continue;
@@ -114,7 +123,8 @@ candidate without_leakage(const spectrum& all, candidate one)
     const double noise = one.floor * one.noise_width();
     if (mean_power(seen.valid()) - 2 * noise < 1.01 * std::norm(found.amplitude) &&
         std::norm(found.amplitude) > 3 * noise)
-        one.band = band::around(seen.centre + found.frequency / seen.step, 2 / all.length());
+        one.band =
+            band::around(seen.centre + found.frequency / seen.step, 2 / all.length());
     return one;
 }
 

@@ -36,8 +36,8 @@ double peak_frequency(const std::vector<float>& power, int64_t at)
     const auto size = [&](int64_t k) { return std::sqrt(power[k & (power.size() - 1)]); };
     const double bend = 2 * size(at) - size(at - 1) - size(at + 1);
     const double aside = bend > 0 ? (size(at + 1) - size(at - 1)) / (2 * bend) : 0;
-    return std::remainder((static_cast<double>(at) + aside) / static_cast<double>(power.size()),
-                          1);
+    return std::remainder(
+        (static_cast<double>(at) + aside) / static_cast<double>(power.size()), 1);
 }
 
 //! The value in a range that stands highest over those on both its sides, and how high.
@@ -51,12 +51,13 @@ std::pair<int64_t, double> most_prominent(const std::vector<float>& values,
     for (size_t i = 1; i < sums.size(); ++i)
         sums[i] = sums[i - 1] + values[i - 1];
     std::pair<int64_t, double> best{ first, 0 };
-    for (int64_t k = std::max(first, guard + 2); k < end && k + guard + reach + 1 < std::ssize(sums);
-         ++k) {
+    for (int64_t k = std::max(first, guard + 2);
+         k < end && k + guard + reach + 1 < std::ssize(sums); ++k) {
         const int64_t before = std::min(reach, k - guard - 1);
         const double around = std::max(
             (sums[k - guard] - sums[k - guard - before]) / static_cast<double>(before),
-            (sums[k + guard + reach + 1] - sums[k + guard + 1]) / static_cast<double>(reach));
+            (sums[k + guard + reach + 1] - sums[k + guard + 1]) /
+                static_cast<double>(reach));
         if (around > 0 && values[k] > best.second * around)
             best = { k, values[k] / around };
     }
@@ -69,7 +70,8 @@ bool has_cyclic_prefix(sample_span x, double independent, double sigmas)
     const double spacing = static_cast<double>(x.size()) / independent;
     auto power = periodogram(x, x.size() * 5 / 4);
     // A steady pilot would echo at every lag.
-    const auto most = static_cast<float>(4 * spacing * mean_power(x) * static_cast<double>(x.size()));
+    const auto most =
+        static_cast<float>(4 * spacing * mean_power(x) * static_cast<double>(x.size()));
     for (float& value : power)
         value = std::min(value, most);
     auto echoes = energies(to_time(wave(power.begin(), power.end())));
@@ -82,11 +84,16 @@ bool has_cyclic_prefix(sample_span x, double independent, double sigmas)
             return false;
         if (echoes[lag] * independent > (5 + 3 * sigmas) * echoes[0]) {
             wave products(x.size() - lag);
-            volk_32fc_x2_multiply_conjugate_32fc(products.data(), &x[lag], x.data(), products.size());
+            volk_32fc_x2_multiply_conjugate_32fc(products.data(), &x[lag], x.data(),
+                                                 products.size());
             const auto beats = periodogram(products, 2 * products.size());
-            const auto slowest = std::ssize(beats) * 2 / (3 * lag), fastest = std::ssize(beats) / lag;
+            const auto slowest = std::ssize(beats) * 2 / (3 * lag),
+                       fastest = std::ssize(beats) / lag;
             const float beat = *std::max_element(&beats[slowest], &beats[fastest + 1]);
-            if (beat > 0.08 * beats[0] && beat * independent > 2.5 * sigmas * std::pow(mean_power(x) * static_cast<double>(x.size()), 2))
+            if (beat > 0.08 * beats[0] &&
+                beat * independent >
+                    2.5 * sigmas *
+                        std::pow(mean_power(x) * static_cast<double>(x.size()), 2))
                 return true;
         }
         std::fill_n(&echoes[lag - guard], 2 * guard + 1, echoes[lag - guard - 1]);
@@ -161,7 +168,8 @@ AMC_SIMD_CLONES double kurtosis(sample_span x)
     double second = 0, fourth = 0;
 #pragma omp simd reduction(+ : second, fourth)
     for (size_t i = 0; i < x.size(); ++i) {
-        const double power = values[2 * i] * values[2 * i] + values[2 * i + 1] * values[2 * i + 1];
+        const double power =
+            values[2 * i] * values[2 * i] + values[2 * i + 1] * values[2 * i + 1];
         second += power, fourth += power * power;
     }
     return second > 0 ? fourth * static_cast<double>(x.size()) / (second * second) : 2;
@@ -170,7 +178,8 @@ AMC_SIMD_CLONES double kurtosis(sample_span x)
 double off_share(sample_span x)
 {
     const auto off = static_cast<float>(mean_power(x) / 10);
-    const auto count = std::ranges::count_if(energies(x), [off](float p) { return p < off; });
+    const auto count =
+        std::ranges::count_if(energies(x), [off](float p) { return p < off; });
     return static_cast<double>(count) / static_cast<double>(x.size());
 }
 
@@ -179,7 +188,8 @@ std::optional<tone> symbol_clock(sample_span x, const band& rates)
     const auto envelope = energies(x);
     const auto mean = static_cast<float>(mean_power(x));
     wave ripple(x.size());
-    std::ranges::transform(envelope, ripple.begin(), [mean](float p) { return p - mean; });
+    std::ranges::transform(envelope, ripple.begin(),
+                           [mean](float p) { return p - mean; });
     const auto power = periodogram(ripple, x.size() * 3 / 2);
     const auto bins = static_cast<double>(power.size());
     const auto guard = static_cast<int64_t>(2 * bins / static_cast<double>(x.size()));
@@ -191,8 +201,9 @@ std::optional<tone> symbol_clock(sample_span x, const band& rates)
         return {};
     const tone found = fit_tone(ripple, peak_frequency(power, at));
     // Without noise, even rounding leaves lines.
-    return std::abs(found.amplitude) > 0.01 * mean && found.frequency > 0 ? std::optional(found)
-                                                                        : std::nullopt;
+    return std::abs(found.amplitude) > 0.01 * mean && found.frequency > 0
+               ? std::optional(found)
+               : std::nullopt;
 }
 
 bool has_structure(sample_span x, double independent, double sigmas)

@@ -20,7 +20,7 @@ tone fit_tone(sample_span x, double frequency);
 
 struct line {
     amc::tuning::tone tone;
-    double share = 0; //!< of the samples' power
+    double share = 0;  //!< of the samples' power
     bool lone = false; //!< no other comes near it in power
 };
 

@@ -33,8 +33,6 @@ struct frame_origin {
 struct tuned_frames {
     std::vector<gr_complex> samples;
     std::vector<frame_origin> origins;
-
-    
 };
 
 } // namespace gr::amc

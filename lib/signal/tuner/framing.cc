@@ -27,7 +27,8 @@ const std::vector<float>& interpolators()
 }
 
 //! Reads `x` at even steps. It is periodic, as it comes from a transform.
-AMC_SIMD_CLONES void resample(const wave& x, double from, double step, std::span<gr_complex> out)
+AMC_SIMD_CLONES void
+resample(const wave& x, double from, double step, std::span<gr_complex> out)
 {
     const float* const table = interpolators().data();
     const int64_t size = std::ssize(x);
@@ -42,8 +43,8 @@ AMC_SIMD_CLONES void resample(const wave& x, double from, double step, std::span
                 wrapped[k] = x[(first + k) & (size - 1)];
             near = wrapped.data();
         }
-        const auto* const taps =
-            reinterpret_cast<const float8*>(table + at % phases * 2 * interpolator_length);
+        const auto* const taps = reinterpret_cast<const float8*>(
+            table + at % phases * 2 * interpolator_length);
         float8 sum = {};
         for (int k = 0; k < interpolator_length / 4; ++k)
             sum += taps[k] * reinterpret_cast<const float8*>(near)[k];
@@ -55,7 +56,8 @@ AMC_SIMD_CLONES void resample(const wave& x, double from, double step, std::span
 wave symbols_of(sample_span x, int spacing)
 {
     const int reach = 4 * spacing;
-    const auto taps = filter::firdes::root_raised_cosine(1, spacing, 1, 0.35, 2 * reach + 1);
+    const auto taps =
+        filter::firdes::root_raised_cosine(1, spacing, 1, 0.35, 2 * reach + 1);
     wave padded(x.size() + taps.size()), filtered(x.size()), out(x.size() / spacing);
     std::ranges::copy(x, padded.begin() + reach);
     correlate(reals(padded.data()), taps, { reals(filtered.data()), 2 * x.size() }, 2);
@@ -76,14 +78,17 @@ std::optional<tone> find_carrier(sample_span x, double samples_per_symbol, bool 
 {
     const double symbols = static_cast<double>(x.size()) / samples_per_symbol;
     const auto is_near = [&](const tone& found) {
-        // Only noise can leave the spectrum's centre far off, and gaps show that there is none.
+        // Only noise can leave the spectrum's centre far off, and gaps show that there is
+        // none.
         const double aside = std::abs(found.frequency) * samples_per_symbol;
         return aside < 0.2 || (aside < 0.8 && off_share(x) < 0.2);
     };
     if (const line plain = strongest_line(x); plain.lone && plain.share > 0.25)
-        return plain.share > 0.4 || is_near(plain.tone) ? std::optional(root(plain, 1, 1)) : std::nullopt;
+        return plain.share > 0.4 || is_near(plain.tone) ? std::optional(root(plain, 1, 1))
+                                                        : std::nullopt;
     if (const line doubled = strongest_line(squared(x));
-        doubled.lone && doubled.share > std::min(0.5, 12 / symbols) && is_near(root(doubled, 2, 1)))
+        doubled.lone && doubled.share > std::min(0.5, 12 / symbols) &&
+        is_near(root(doubled, 2, 1)))
         return root(doubled, 2, 1);
     const auto spacing = static_cast<int>(samples_per_symbol);
     if (!timed || spacing != samples_per_symbol || symbols < 16)
@@ -98,8 +103,6 @@ std::optional<tone> find_carrier(sample_span x, double samples_per_symbol, bool 
     }
     return {};
 }
-
-
 
 } // namespace
 
@@ -117,8 +120,8 @@ void cut_frames(const view& seen,
     const auto first = static_cast<double>(how.part.first);
     const auto length = static_cast<double>(how.part.length());
     const double whole_symbols = std::max(1.0, std::floor(length / symbol));
-    const int64_t count =
-        std::clamp<int64_t>(std::llround(whole_symbols * format.samples_per_symbol), 1, format.length);
+    const int64_t count = std::clamp<int64_t>(
+        std::llround(whole_symbols * format.samples_per_symbol), 1, format.length);
     const double span = static_cast<double>(count) * step;
     // Frames are spread evenly, and overlap a little sooner than leave samples out.
     const auto frames = static_cast<int64_t>(std::max(1.0, length / span + 0.7));
@@ -126,14 +129,15 @@ void cut_frames(const view& seen,
     for (int64_t i = 0; i < frames; ++i) {
         const double time = first + static_cast<double>(i) * hop;
         out.samples.resize(out.samples.size() + format.length);
-        const auto frame = std::span(out.samples).last(format.length), own = frame.first(count);
+        const auto frame = std::span(out.samples).last(format.length),
+                   own = frame.first(count);
         resample(seen.x, on_symbol(time) / seen.step, step / seen.step, own);
         rotate(own, 0, (seen.centre - how.centre) * step);
         set_level(own, 1);
-        const auto carrier =
-            how.follows_carrier
-                ? find_carrier(own, format.samples_per_symbol, how.symbol_time.has_value())
-                : std::nullopt;
+        const auto carrier = how.follows_carrier
+                                 ? find_carrier(own, format.samples_per_symbol,
+                                                how.symbol_time.has_value())
+                                 : std::nullopt;
         if (carrier)
             rotate(own, -std::arg(carrier->amplitude) / tau, -carrier->frequency);
         for (int64_t k = count; k < format.length; ++k)

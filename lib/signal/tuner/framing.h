@@ -10,7 +10,7 @@ namespace gr::amc::tuning {
 struct recipe {
     period part; //!< counted from the view's start
     double centre = 0, bandwidth = 0;
-    double rate = 0; //!< of symbols, or what stands for it
+    double rate = 0;                   //!< of symbols, or what stands for it
     std::optional<double> symbol_time; //!< the centre of some symbol, if `rate` is true
     bool follows_carrier = true;
     amc::finding finding = finding::signal;

@@ -16,13 +16,15 @@ bool is_carrier(sample_span x, const tone& found)
     if (mean_power(rest) < 0.004 * std::norm(found.amplitude))
         return false;
     const double own = mean_power(rest), all = mean_power(x);
-    const double apart = (kurtosis(rest) - 1) * own * own + 2 * own * std::norm(found.amplitude);
+    const double apart =
+        (kurtosis(rest) - 1) * own * own + 2 * own * std::norm(found.amplitude);
     if ((kurtosis(x) - 1) * all * all < apart / 2) // the two make a steady envelope
         return true;
     const wave squares = squared(rest);
-    const auto axis = std::accumulate(squares.begin(), squares.end(), std::complex<double>(),
-                                      std::plus<std::complex<double>>()) /
-                      (own * static_cast<double>(x.size()));
+    const auto axis =
+        std::accumulate(squares.begin(), squares.end(), std::complex<double>(),
+                        std::plus<std::complex<double>>()) /
+        (own * static_cast<double>(x.size()));
     return std::abs(axis.real()) > std::max(0.15, 3 * std::abs(axis.imag()));
 }
 
@@ -37,10 +39,13 @@ struct silence {
         const double limit = quantile(levels, 0.25);
         for (int64_t i = 0; i < power.size(); ++i)
             if (levels[i] <= limit) {
-                std::copy_n(&seen.valid()[i * power.block()], power.block(), &x[i * power.block()]);
-                share += static_cast<double>(power.block()) / static_cast<double>(x.size());
+                std::copy_n(&seen.valid()[i * power.block()], power.block(),
+                            &x[i * power.block()]);
+                share +=
+                    static_cast<double>(power.block()) / static_cast<double>(x.size());
             }
-        is_broken = quantile(levels, 1 - 2 / static_cast<double>(levels.size())) > 2 * limit;
+        is_broken =
+            quantile(levels, 1 - 2 / static_cast<double>(levels.size())) > 2 * limit;
     }
 
     tone scaled(tone found) const
@@ -56,12 +61,15 @@ struct silence {
 
 } // namespace
 
-std::optional<tone> find_leak(const spectrum& all, const view& seen, const candidate& signal)
+std::optional<tone>
+find_leak(const spectrum& all, const view& seen, const candidate& signal)
 {
     const band reach = signal.reach();
-    const double zero = std::round(reach.centre()), zero_in_view = (zero - seen.centre) * seen.step;
+    const double zero = std::round(reach.centre()),
+                 zero_in_view = (zero - seen.centre) * seen.step;
     const band at_zero = band::around(zero, 2 / all.length());
-    const bool offset = reach.holds(zero) && all.density(at_zero) > 8 * all.density(reach) &&
+    const bool offset = reach.holds(zero) &&
+                        all.density(at_zero) > 8 * all.density(reach) &&
                         all.power(at_zero) > 0.002 * all.power(reach);
     if (!offset && !all.has_line(reach))
         return {};
@@ -81,19 +89,21 @@ std::optional<tone> find_leak(const spectrum& all, const view& seen, const candi
     if (!found && offset) // but a mean that the gaps lack is the signal's own
         if (const tone mean = fit_tone(seen.valid(), zero_in_view);
             off_share(seen.valid()) < 0.15 ||
-            std::abs(quiet.scaled(fit_tone(quiet.x, zero_in_view)).amplitude) > std::abs(mean.amplitude) / 4)
+            std::abs(quiet.scaled(fit_tone(quiet.x, zero_in_view)).amplitude) >
+                std::abs(mean.amplitude) / 4)
             found = mean;
     if (!found || is_carrier(seen.valid(), *found))
         return {};
     const double frequency = found->frequency / seen.step + seen.centre;
     if (std::abs(frequency - zero) * all.length() < 0.1)
         return tone{ 0, found->amplitude *
-                            std::polar(1.0, std::numbers::pi * (frequency - zero) * all.length() -
+                            std::polar(1.0, std::numbers::pi * (frequency - zero) *
+                                                    all.length() -
                                                 2 * std::numbers::pi * found->frequency *
                                                     static_cast<double>(seen.first)) };
-    return tone{ frequency,
-                 found->amplitude * std::polar(1.0, -2 * std::numbers::pi * found->frequency *
-                                                        static_cast<double>(seen.first)) };
+    return tone{ frequency, found->amplitude *
+                                std::polar(1.0, -2 * std::numbers::pi * found->frequency *
+                                                    static_cast<double>(seen.first)) };
 }
 
 } // namespace gr::amc::tuning

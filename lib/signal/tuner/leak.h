@@ -7,9 +7,10 @@
 namespace gr::amc::tuning {
 
 /*!
- * A steady tone that the receiver adds in a signal's band, in the input's terms: an offset
- * at zero, or one that stays through the silences. A signal's own carrier is none.
+ * A steady tone that the receiver adds in a signal's band, in the input's terms: an
+ * offset at zero, or one that stays through the silences. A signal's own carrier is none.
  */
-std::optional<tone> find_leak(const spectrum& all, const view& seen, const candidate& signal);
+std::optional<tone>
+find_leak(const spectrum& all, const view& seen, const candidate& signal);
 
 } // namespace gr::amc::tuning

@@ -21,14 +21,20 @@ struct excerpt {
 double independent_samples(const spectrum& all, const band& reach);
 
 //! find_bands(), but only those that agree with what is known.
-std::vector<candidate> bands_in(const spectrum& all, const candidate& range, const pins& known);
+std::vector<candidate>
+bands_in(const spectrum& all, const candidate& range, const pins& known);
 
 //! A burst's own band, near the one in which it was heard.
-std::optional<candidate>
-locate(const spectrum& all, const candidate& heard, const candidate& range, const pins& known);
+std::optional<candidate> locate(const spectrum& all,
+                                const candidate& heard,
+                                const candidate& range,
+                                const pins& known);
 
 //! Whether a band holds more than Gaussian noise, by so many standard deviations.
-bool stands_out(const spectrum& all, const view& seen, const candidate& one, double sigmas);
+bool stands_out(const spectrum& all,
+                const view& seen,
+                const candidate& one,
+                double sigmas);
 //! Whether a burst is far over `silence`, a density.
 bool is_loud(const spectrum& all, const candidate& one, double silence);
 //! A short burst is hard to tell from noise. A loud one has the benefit of the doubt.

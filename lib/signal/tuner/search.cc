@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-// Each band that stands out is tried in turn, until one holds more than noise or a carrier.
-// Its bursts are then measured one by one, since a long silence dilutes their spectrum.
+// Each band that stands out is tried in turn, until one holds more than noise or a
+// carrier. Its bursts are then measured one by one, since a long silence dilutes their
+// spectrum.
 #include "signal/tuner/search.h"
 
 #include "base/interrupt.h"
@@ -27,14 +28,19 @@ wave normalised(sample_span samples)
     float* const values = reals(out.data());
 #pragma omp simd
     for (size_t i = 0; i < 2 * out.size(); ++i)
-        values[i] = gain * (std::abs(values[i]) <= std::numeric_limits<float>::max() ? values[i] : 0);
+        values[i] =
+            gain *
+            (std::abs(values[i]) <= std::numeric_limits<float>::max() ? values[i] : 0);
     return out;
 }
 
 class window_search
 {
 public:
-    window_search(sample_span samples, sequel next, const pins& known, const frame_format& format)
+    window_search(sample_span samples,
+                  sequel next,
+                  const pins& known,
+                  const frame_format& format)
         : d_x(normalised(samples)),
           d_next(next),
           d_known(known),
@@ -49,7 +55,10 @@ public:
     window_result run()
     {
         if (d_half && d_half->low == 0) // or its skirts would reach into short bursts
-            if (const tone offset{ 0, std::reduce(d_x.begin(), d_x.end(), std::complex<double>(), std::plus<std::complex<double>>()) / d_all.length() };
+            if (const tone offset{ 0, std::reduce(d_x.begin(), d_x.end(),
+                                                  std::complex<double>(),
+                                                  std::plus<std::complex<double>>()) /
+                                          d_all.length() };
                 std::norm(offset.amplitude) > 1e-3)
                 remove(offset);
         for (int leaks = 0;; ++leaks) {
@@ -95,7 +104,8 @@ private:
         band range = d_half.value_or(whole_band(d_all));
         const double floor = noise_floor(d_all, range);
         if (d_known.edges)
-            range = d_known.edges->widened(0.1).within(band::around(d_known.edges->centre(), 1));
+            range = d_known.edges->widened(0.1).within(
+                band::around(d_known.edges->centre(), 1));
         else if (d_known.centre && !(d_half && range.holds(*d_known.centre)))
             range = band::around(*d_known.centre, 1);
         return { range, range, floor };
@@ -103,8 +113,8 @@ private:
 
     band loudest_noise() const
     {
-        const auto broad =
-            std::ranges::find_if(d_bands, [&](const candidate& one) { return !one.is_bare(d_all); });
+        const auto broad = std::ranges::find_if(
+            d_bands, [&](const candidate& one) { return !one.is_bare(d_all); });
         return broad == d_bands.end() ? d_range.band : broad->band;
     }
 
@@ -128,7 +138,8 @@ private:
             }
         }
         // A short burst may not show in the spectrum at all.
-        if (!d_known.bandwidth && widest < 0.8 * d_range.band.width() && covered < 0.9 * d_all.power(d_range.band))
+        if (!d_known.bandwidth && widest < 0.8 * d_range.band.width() &&
+            covered < 0.9 * d_all.power(d_range.band))
             out.emplace_back(d_range, !d_bands.empty() || d_known.centre);
         out.insert(out.end(), thin.begin(), thin.end());
         return out;
@@ -150,14 +161,16 @@ private:
         d_carriers.reset();
         for (const auto& [one, bursts_only] : in_order()) {
             interrupt_point();
-            const view seen = one.zoom(d_all, std::min(1.0, oversampling * one.band.width()));
+            const view seen =
+                one.zoom(d_all, std::min(1.0, oversampling * one.band.width()));
             if (may_leak && (d_leak = leak_near(one, seen)))
                 return {};
             auto found = try_band(one, seen, bursts_only);
             if (!found)
                 continue;
             if (found->frames.origins.empty() ||
-                std::ranges::count(found->frames.origins, finding::signal, &frame_origin::finding) > 0)
+                std::ranges::count(found->frames.origins, finding::signal,
+                                   &frame_origin::finding) > 0)
                 return found;
             if (!d_carriers)
                 d_carriers = std::move(found);
@@ -171,39 +184,48 @@ private:
         const excerpt strongest(d_x, heard.strongest);
         if (const auto own = locate(strongest.all, one, d_range, d_known);
             own && !(own->is_thin(strongest.all) &&
-                     strongest.all.middle(own->band, own->floor, 0.1).width() * strongest.all.length() < 6))
+                     strongest.all.middle(own->band, own->floor, 0.1).width() *
+                             strongest.all.length() <
+                         6))
             return longest_pause / own->band.width();
         std::vector<int64_t> lengths;
         std::ranges::transform(heard.runs, std::back_inserter(lengths), &period::length);
         return longest_pause * static_cast<double>(quantile(lengths, 0.5));
     }
 
-    std::optional<window_result> try_band(candidate one, const view& seen, bool bursts_only)
+    std::optional<window_result>
+    try_band(candidate one, const view& seen, bool bursts_only)
     {
-        // A band with a peak, or one that is mostly a filter's stop band, changes more slowly.
+        // A band with a peak, or one that is mostly a filter's stop band, changes more
+        // slowly.
         const double share = std::min(1.0, 1.5 * independent_samples(d_all, one.reach()) /
                                                (one.band.width() * d_all.length()));
         activity heard = find_activity(seen, share * one.band.width());
         for (period& run : heard.runs) // the fades may hide how it goes on
-            run = { run.first < d_valid.first ? 0 : run.first, run.end > d_valid.end ? std::ssize(d_x) : run.end };
-        const bool peaks = heard.faint && !bursts_only && stands_out(d_all, levelled(seen, heard), one, 5);
+            run = { run.first < d_valid.first ? 0 : run.first,
+                    run.end > d_valid.end ? std::ssize(d_x) : run.end };
+        const bool peaks = heard.faint && !bursts_only &&
+                           stands_out(d_all, levelled(seen, heard), one, 5);
         if (peaks) // of a signal that never stops
             heard = {};
         double pause = 0;
         std::vector<period> bursts;
         if (!heard.runs.empty()) {
             candidate over_silence = one;
-            over_silence.floor = std::max(one.floor, 0.9 * heard.quiet_power / (share * one.noise_width()));
+            over_silence.floor = std::max(one.floor, 0.9 * heard.quiet_power /
+                                                         (share * one.noise_width()));
             pause = pause_within(heard, over_silence);
             bursts = joined(heard.runs, std::max(pause, heard.blur));
             if (bursts.size() == 1 && bursts[0].length() > d_valid.length() * 99 / 100)
                 bursts.clear();
-            else if (bursts[0].length() < d_valid.length() * 9 / 10) // or it is only a fade
+            else if (bursts[0].length() <
+                     d_valid.length() * 9 / 10) // or it is only a fade
                 one = over_silence;
         }
         const bool steady = bursts.empty();
         if (steady) {
-            if (bursts_only || !(peaks || d_known.is_certain() || stands_out(d_all, seen, one, 5)))
+            if (bursts_only ||
+                !(peaks || d_known.is_certain() || stands_out(d_all, seen, one, 5)))
                 return {};
             bursts = { d_valid };
             pause = longest_pause / one.band.width();
@@ -212,19 +234,22 @@ private:
         window_result out{ .used = whole() };
         const period last = bursts.back();
         const double symbols = longest_pause * static_cast<double>(last.length()) / pause;
-        if (d_next != sequel::nothing && static_cast<double>(whole() - last.end) < pause) {
+        if (d_next != sequel::nothing &&
+            static_cast<double>(whole() - last.end) < pause) {
             out.could_be_shorter = symbols > 4 * enough;
             if (last.first > d_valid.end / 4) { // it goes to the next window whole
                 bursts.pop_back();
                 out.used = std::max(bursts.empty() ? 0 : bursts.back().end,
                                     last.first - d_valid.end / 8);
-                out.used = std::min({ out.used, last.first - d_valid.first, whole() - 1 });
+                out.used =
+                    std::min({ out.used, last.first - d_valid.first, whole() - 1 });
             } else if (symbols < enough && d_next == sequel::more_on_request) {
                 return window_result{};
             }
         }
         for (const period& burst : bursts)
-            tune_burst(burst, heard.runs, one, steady, longest_piece * pause / longest_pause, out.frames);
+            tune_burst(burst, heard.runs, one, steady,
+                       longest_piece * pause / longest_pause, out.frames);
         if (out.frames.origins.empty() && out.used == whole())
             return {};
         return out;
@@ -246,7 +271,8 @@ private:
             interrupt_point();
             const period piece{ burst.first + burst.length() * i / pieces,
                                 burst.first + burst.length() * (i + 1) / pieces };
-            if (const auto next = std::ranges::upper_bound(runs, piece.first, {}, &period::end);
+            if (const auto next =
+                    std::ranges::upper_bound(runs, piece.first, {}, &period::end);
                 !runs.empty() && (next == runs.end() || next->first >= piece.end))
                 continue;
             const excerpt cut(d_x, piece);
@@ -255,13 +281,17 @@ private:
                 continue;
             period part{ piece.first - cut.start, piece.end - cut.start };
             // It may have been heard in so narrow a band that its ends are blurred.
-            if (const double width = own->band.width(); !steady && width * cut.all.length() < enough)
-                if (const auto sharp = find_activity(own->zoom(cut.all, 0), width).runs; !sharp.empty())
-                    part = { std::max(part.first, sharp.front().first), std::min(part.end, sharp.back().end) };
+            if (const double width = own->band.width();
+                !steady && width * cut.all.length() < enough)
+                if (const auto sharp = find_activity(own->zoom(cut.all, 0), width).runs;
+                    !sharp.empty())
+                    part = { std::max(part.first, sharp.front().first),
+                             std::min(part.end, sharp.back().end) };
             if (part.length() <= 0)
                 continue;
             if (!own->is_bare(cut.all)) {
-                if (steady || d_known.is_certain() || may_be_signal(cut.all, *own, one.floor))
+                if (steady || d_known.is_certain() ||
+                    may_be_signal(cut.all, *own, one.floor))
                     tune_signal(cut.all, cut.start, part, *own, d_known, d_format, out);
             } else if (piece.length() > 256 && is_loud(cut.all, *own, one.floor)) {
                 tune_carrier(cut.all, cut.start, part, *own, d_format, out);

@@ -19,22 +19,23 @@ float energy(gr_complex z) { return z.real() * z.real() + z.imag() * z.imag(); }
 
 } // namespace
 
-spectrum::spectrum(std::span<const gr_complex> samples)
-    : d_length(std::ssize(samples))
+spectrum::spectrum(std::span<const gr_complex> samples) : d_length(std::ssize(samples))
 {
     wave padded(std::bit_ceil(std::max<size_t>(samples.size(), 16)));
     std::ranges::copy(samples, padded.begin());
     const int64_t fade = fade_length(d_length);
     for (int64_t i = 0; i < fade; ++i) {
-        const float gain = ease((static_cast<double>(i) + 0.5) / static_cast<double>(fade));
+        const float gain =
+            ease((static_cast<double>(i) + 0.5) / static_cast<double>(fade));
         padded[i] *= gain;
         padded[d_length - 1 - i] *= gain;
     }
     d_bins = to_frequency(padded);
-    
+
     d_sums.resize(d_bins.size() + 1);
     double sum = 0;
-    for (size_t i = 0; i < d_bins.size(); i += 4) { // in fours, so that few sums wait for `sum`
+    for (size_t i = 0; i < d_bins.size();
+         i += 4) { // in fours, so that few sums wait for `sum`
         const double a = energy(d_bins[i]), b = a + energy(d_bins[i + 1]),
                      c = b + energy(d_bins[i + 2]), d = c + energy(d_bins[i + 3]);
         d_sums[i + 1] = sum + a, d_sums[i + 2] = sum + b, d_sums[i + 3] = sum + c;
@@ -75,22 +76,29 @@ band spectrum::middle(const band& range, double floor, double tail) const
         const double wanted = share * sums.back();
         const auto after = std::ranges::upper_bound(sums, wanted);
         const double beyond = (*after - wanted) / (*after - *std::prev(after));
-        return range.low +
-               range.width() * (static_cast<double>(after - sums.begin()) - beyond) / count;
+        return range.low + range.width() *
+                               (static_cast<double>(after - sums.begin()) - beyond) /
+                               count;
     };
     return { reach(tail), reach(1 - tail) };
 }
 
 bool spectrum::has_line(const band& range) const
 {
-    const auto least = static_cast<float>(std::min(30.0, range.width() * length() / 20) * density(range) * length());
-    for (auto k = std::llround(range.low * bins()), last = std::llround(range.high * bins()); k <= last; ++k)
+    const auto least = static_cast<float>(std::min(30.0, range.width() * length() / 20) *
+                                          density(range) * length());
+    for (auto k = std::llround(range.low * bins()),
+              last = std::llround(range.high * bins());
+         k <= last; ++k)
         if (energy(bin(k)) > least)
             return true;
     return false;
 }
 
-view spectrum::zoom(const band& pass, const band& stop, double rate, const band& hole) const
+view spectrum::zoom(const band& pass,
+                    const band& stop,
+                    double rate,
+                    const band& hole) const
 {
     const auto size = static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(
         std::max(16.0, std::ceil(std::max(rate, stop.width() * 0.999) * bins())))));
@@ -102,21 +110,24 @@ view spectrum::zoom(const band& pass, const band& stop, double rate, const band&
     const auto scale = static_cast<float>(1 / bins());
     wave kept(size);
     const int64_t last = std::min<int64_t>(std::llround(high), centre + half - 1);
-    for (int64_t k = std::max<int64_t>(std::llround(low), centre - half); k <= last; ++k) {
+    for (int64_t k = std::max<int64_t>(std::llround(low), centre - half); k <= last;
+         ++k) {
         const auto at = static_cast<double>(k);
         const bool flat = at - low >= rise && high - at >= fall;
         kept[(k - centre) & (size - 1)] =
-            bin(k) * (flat ? scale : scale * ease((at - low) / rise) * ease((high - at) / fall));
+            bin(k) *
+            (flat ? scale : scale * ease((at - low) / rise) * ease((high - at) / fall));
     }
     if (hole.width() > 0)
-        for (int64_t k = std::llround(hole.low * bins()); k <= std::llround(hole.high * bins()); ++k)
+        for (int64_t k = std::llround(hole.low * bins());
+             k <= std::llround(hole.high * bins()); ++k)
             kept[(k - centre) & (size - 1)] = 0;
     view out{ to_time(kept), static_cast<double>(centre) / bins(),
               bins() / static_cast<double>(size) };
     const auto fade = static_cast<double>(fade_length(d_length));
     out.first = static_cast<int64_t>(fade / out.step);
-    out.end = std::clamp<int64_t>(std::llround((length() - fade) / out.step), out.first + 1,
-                                  size);
+    out.end = std::clamp<int64_t>(std::llround((length() - fade) / out.step),
+                                  out.first + 1, size);
     return out;
 }
 

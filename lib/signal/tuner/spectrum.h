@@ -39,8 +39,8 @@ struct band {
 //! A band, moved to zero and resampled.
 struct view {
     wave x;
-    double centre = 0; //!< in cycles an input sample
-    double step = 1;   //!< the input samples in one of these
+    double centre = 0;          //!< in cycles an input sample
+    double step = 1;            //!< the input samples in one of these
     int64_t first = 0, end = 0; //!< the part that is at its true level
 
     std::span<const gr_complex> valid() const
@@ -69,8 +69,12 @@ public:
     //! Whether any one frequency stands far over a band's mean.
     bool has_line(const band& range) const;
 
-    //! Flat in `pass`, and silent outside `stop` and in `hole`, at a rate of `rate` or more.
-    view zoom(const band& pass, const band& stop, double rate, const band& hole = { 0, 0 }) const;
+    //! Flat in `pass`, and silent outside `stop` and in `hole`, at a rate of `rate` or
+    //! more.
+    view zoom(const band& pass,
+              const band& stop,
+              double rate,
+              const band& hole = { 0, 0 }) const;
 
 private:
     double bins() const { return static_cast<double>(d_bins.size()); }

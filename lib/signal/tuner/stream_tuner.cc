@@ -8,8 +8,6 @@
 namespace gr::amc {
 namespace {
 
-
-
 bool continues(const frame_origin& before, const frame_origin& after)
 {
     const double width = std::max(before.bandwidth, after.bandwidth);
@@ -24,8 +22,8 @@ bool continues(const frame_origin& before, const frame_origin& after)
 void validate(const tuner_options& options)
 {
     const auto require_positive = [](const char* name, std::optional<double> value) {
-        require(!value || (*value > 0 && std::isfinite(*value)), name, " is ", value.value_or(0),
-                ": give a number above 0");
+        require(!value || (*value > 0 && std::isfinite(*value)), name, " is ",
+                value.value_or(0), ": give a number above 0");
     };
     require_positive("bandwidth", options.bandwidth);
     require_positive("symbol_rate", options.symbol_rate);
@@ -33,19 +31,21 @@ void validate(const tuner_options& options)
     require(std::isfinite(options.centre.value_or(0)), "centre must be finite");
     require(options.window >= stream_tuner::shortest_window &&
                 options.window <= stream_tuner::longest_window,
-            "window is ", options.window, ": give ", stream_tuner::shortest_window, " to ",
-            stream_tuner::longest_window, " samples");
+            "window is ", options.window, ": give ", stream_tuner::shortest_window,
+            " to ", stream_tuner::longest_window, " samples");
     if (options.sample_rate)
         to_pins(options, {});
 }
 
 void validate(const frame_format& format)
 {
-    require(format.samples_per_symbol >= 2 && format.samples_per_symbol <= 64,
-            "samples_per_symbol is ", format.samples_per_symbol,
-            ": the tuner gives 2 to 64. A model records it when it is exported or imported");
+    require(
+        format.samples_per_symbol >= 2 && format.samples_per_symbol <= 64,
+        "samples_per_symbol is ", format.samples_per_symbol,
+        ": the tuner gives 2 to 64. A model records it when it is exported or imported");
     require(format.length >= 4 * format.samples_per_symbol && format.length <= 1 << 20,
-            "frame_length is ", format.length, ": the tuner gives 4 symbols to 2^20 samples");
+            "frame_length is ", format.length,
+            ": the tuner gives 4 symbols to 2^20 samples");
 }
 
 tuning::pins to_pins(const tuner_options& options, std::optional<double> sample_rate)
@@ -56,8 +56,8 @@ tuning::pins to_pins(const tuner_options& options, std::optional<double> sample_
         if (!value)
             return {};
         least *= rate.value_or(1), most *= rate.value_or(1);
-        require(*value >= least && *value <= most, name, " is ", *value, ": give ", least, " to ",
-                most, rate ? " Hz" : " cycles a sample, or give sample_rate too");
+        require(*value >= least && *value <= most, name, " is ", *value, ": give ", least,
+                " to ", most, rate ? " Hz" : " cycles a sample, or give sample_rate too");
         return *value / rate.value_or(1);
     };
     return { scaled("centre", options.centre, -0.5, 0.5),
@@ -83,7 +83,8 @@ void stream_tuner::push(std::span<const gr_complex> samples)
     // A quarter more than a window, so that the stream's last one is never a sliver.
     for (;;) {
         const int64_t wanted = d_window + d_window / 4 - std::ssize(d_held);
-        const auto taken = samples.first(std::clamp<int64_t>(wanted, 0, std::ssize(samples)));
+        const auto taken =
+            samples.first(std::clamp<int64_t>(wanted, 0, std::ssize(samples)));
         d_held.insert(d_held.end(), taken.begin(), taken.end());
         samples = samples.subspan(taken.size());
         if (std::ssize(taken) < wanted)
@@ -105,7 +106,8 @@ void stream_tuner::flush()
 
 void stream_tuner::tune(int64_t count, tuning::sequel next)
 {
-    auto found = tuning::tune_window(std::span(d_held).first(count), next, d_known, d_format);
+    auto found =
+        tuning::tune_window(std::span(d_held).first(count), next, d_known, d_format);
     if (found.used == 0) {
         d_window *= 2;
         return;

@@ -13,7 +13,8 @@ namespace {
 template <class Block>
 auto frame_block_class(py::module& m, const char* name, const std::string& doc)
 {
-    py::class_<Block, gr::block, gr::basic_block, std::shared_ptr<Block>> out(m, name, doc.c_str());
+    py::class_<Block, gr::block, gr::basic_block, std::shared_ptr<Block>> out(
+        m, name, doc.c_str());
     out.def(
         "error", [](const Block& self) { return self.error(); },
         "Why the block ended its stream early; empty if it has not.");
@@ -63,7 +64,8 @@ void bind_perturbation(py::module& m)
         "Adds to each frame a perturbation that makes a model misread it. With "
         "use_labels, 'label' tags give the true class. Without verify, the method "
         "'universal' "
-        "does not run the model, and adds no tags. With keep_up it leaves frames out sooner than hold up a radio." +
+        "does not run the model, and adds no tags. With keep_up it leaves frames out "
+        "sooner than hold up a radio." +
             attack_table().doc() + model_table().doc())
         .def(py::init([](const py::object& source, const py::object& method,
                          bool use_labels, bool verify, bool keep_up, py::kwargs given) {
@@ -74,7 +76,8 @@ void bind_perturbation(py::module& m)
                  return perturbation::make(victim, options, use_labels, verify, keep_up);
              }),
              py::arg("model") = "", py::arg("method") = attack_options().method,
-             py::kw_only(), py::arg("use_labels") = true, py::arg("verify") = true, py::arg("keep_up") = false)
+             py::kw_only(), py::arg("use_labels") = true, py::arg("verify") = true,
+             py::arg("keep_up") = false)
         .def("set_budget", &perturbation::set_budget, py::arg("budget"))
         .def("set_budget_db", &perturbation::set_budget_db, py::arg("budget_db"))
         .def("set_margin_db", &perturbation::set_margin_db, py::arg("margin_db"))
@@ -83,16 +86,18 @@ void bind_perturbation(py::module& m)
 
 void bind_tuner(py::module& m)
 {
-    frame_block_class<tuner>(
-        m, "tuner",
-        "Puts out the strongest signal, centred and resampled, as frames for a model. With "
-        "keep_up it drops input sooner than hold up a radio." +
-            tuning_table().doc())
+    frame_block_class<tuner>(m, "tuner",
+                             "Puts out the strongest signal, centred and resampled, as "
+                             "frames for a model. With "
+                             "keep_up it drops input sooner than hold up a radio." +
+                                 tuning_table().doc())
         .def(py::init([](const py::object& source, bool keep_up, py::kwargs given) {
                  const auto options = tuning_table().take(given);
                  require_all_taken(given);
                  const bool loaded = py::isinstance<model>(source);
-                 return tuner::make(loaded ? source.cast<model>().path() : as_path(source), options, keep_up);
+                 return tuner::make(loaded ? source.cast<model>().path()
+                                           : as_path(source),
+                                    options, keep_up);
              }),
              py::arg("model") = "", py::kw_only(), py::arg("keep_up") = false)
         .def("set_centre", &tuner::set_centre, py::arg("centre"))

@@ -30,9 +30,12 @@ void bind_running_model(py::module& m)
              py::arg("model") = "")
         .def_property_readonly("labels", &model::labels)
         .def_property_readonly("frame_length", &model::frame_length)
-        .def_property_readonly("samples_per_symbol", &model::samples_per_symbol, "Or 0, if unknown.")
-        .def_property_readonly("tuned", &model::tuned, "Whether it needs the tuner's frames.")
-        .def_property_readonly("profile", &model::profile, "The generator's, that suits it.")
+        .def_property_readonly("samples_per_symbol", &model::samples_per_symbol,
+                               "Or 0, if unknown.")
+        .def_property_readonly("tuned", &model::tuned,
+                               "Whether it needs the tuner's frames.")
+        .def_property_readonly("profile", &model::profile,
+                               "The generator's, that suits it.")
         .def_property_readonly("path",
                                [](const model& self) {
                                    return py::cast(std::filesystem::path(self.path()));

@@ -95,7 +95,9 @@ const option_table<signal_options>& signal_table()
     using o = signal_options;
     static const auto table =
         option_table<o>()
-            .add("profile", &o::profile, "the family of signals: field, which suits the default model, or radioml")
+            .add(
+                "profile", &o::profile,
+                "the family of signals: field, which suits the default model, or radioml")
             .add("classes", &o::classes, "the labels to make, in turn; otherwise all")
             .add("snr_db", &o::snr_db,
                  "signal power over noise power, per sample; with neither SNR there is "
@@ -139,13 +141,16 @@ const option_table<channel_options>& channel_table()
 const option_table<classifier_options>& classifier_table()
 {
     using o = classifier_options;
-    static const auto table = option_table<o>()
-                                  .add("min_confidence", &o::min_confidence,
-                                       "below this probability the label is 'unknown'")
-                                  .add("verbose", &o::verbose, "print changes of label")
-    .add("keep_up", &o::keep_up, keep_up_help)
-    .add("average", &o::average, "each decision is the mean of this many frames of a burst")
-    .add("max_rate", &o::max_rate, "the most decisions to publish in a second; 0 for all");
+    static const auto table =
+        option_table<o>()
+            .add("min_confidence", &o::min_confidence,
+                 "below this probability the label is 'unknown'")
+            .add("verbose", &o::verbose, "print changes of label")
+            .add("keep_up", &o::keep_up, keep_up_help)
+            .add("average", &o::average,
+                 "each decision is the mean of this many frames of a burst")
+            .add("max_rate", &o::max_rate,
+                 "the most decisions to publish in a second; 0 for all");
     return table;
 }
 
@@ -155,14 +160,17 @@ const option_table<tuner_options>& tuning_table()
     static const auto table =
         option_table<o>()
             .add("tune", &o::tune,
-                 "find, centre and resample the signal; otherwise only for a model that needs "
+                 "find, centre and resample the signal; otherwise only for a model that "
+                 "needs "
                  "it, such as field. Input that is marked as frames is never tuned")
             .add("centre", &o::centre,
-                 "the signal's distance from the middle of the band, in Hz, or in cycles a "
+                 "the signal's distance from the middle of the band, in Hz, or in cycles "
+                 "a "
                  "sample if the sample rate is unknown; otherwise it is measured")
             .add("bandwidth", &o::bandwidth, "the signal's, in the unit of centre")
             .add("symbol_rate", &o::symbol_rate, "the signal's, in the unit of centre")
-            .add("sample_rate", &o::sample_rate, "in Hz, in place of the file's or the radio's")
+            .add("sample_rate", &o::sample_rate,
+                 "in Hz, in place of the file's or the radio's")
             .add("window", &o::window,
                  "the samples that the tuner looks at together; fewer answer sooner");
     return table;
@@ -254,9 +262,10 @@ const option_table<train_options>& train_table()
             .add("snr_labels", &o::snr_labels, "train at these SNR labels only")
             .add("split_seed", &o::split_seed,
                  "a whole number of 0 or more, which fixes the data's 75/25 split")
-            .add("profile", &o::profile,
-                 "what a new network learns from: radioml, or field, whose frames are the "
-                 "tuner's, also from --data")
+            .add(
+                "profile", &o::profile,
+                "what a new network learns from: radioml, or field, whose frames are the "
+                "tuner's, also from --data")
             .add("received_share", &o::received_share,
                  "the share of generated frames with a real transmitter's pulse and a "
                  "receiver's faults")
@@ -300,8 +309,8 @@ void bind_options(py::module& m)
         "model"_a = model_table().describe(), "attack"_a = attack_table().describe(),
         "signal"_a = signal_table().describe(), "channel"_a = channel_table().describe(),
         "classifier"_a = classifier_table().describe(),
-        "tuning"_a = tuning_table().describe(),
-        "probe"_a = probe_table().describe(), "reading"_a = reading_table().describe(),
+        "tuning"_a = tuning_table().describe(), "probe"_a = probe_table().describe(),
+        "reading"_a = reading_table().describe(),
         "playback"_a = playback_table().describe(),
         "selection"_a = selection_table().describe(),
         "train"_a = train_table().describe());

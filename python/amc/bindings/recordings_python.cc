@@ -115,14 +115,18 @@ void bind_data_set(py::module& m)
                 return std::const_pointer_cast<data_set>(out);
             },
             py::arg("model"), py::arg("most_frames") = py::none(),
-            ("These recordings as a model should get them: as the tuner's frames, or as they "
+            ("These recordings as a model should get them: as the tuner's frames, or as "
+             "they "
              "are." +
              tuning_table().doc())
                 .c_str())
         .def(
             "origins",
-            [](const data_set& self, int index) { return origin_arrays(self.recordings().at(index).origins); },
-            py::arg("index") = 0, "Where each frame of a tuned recording came from, as amc.tune gives it.")
+            [](const data_set& self, int index) {
+                return origin_arrays(self.recordings().at(index).origins);
+            },
+            py::arg("index") = 0,
+            "Where each frame of a tuned recording came from, as amc.tune gives it.")
         .def(
             "frames",
             [](const std::shared_ptr<data_set>& self, int64_t length, py::kwargs given) {
@@ -135,8 +139,6 @@ void bind_data_set(py::module& m)
             py::arg("frame_length") = 1024,
             ("The chosen part, cut into frames." + selection_table().doc()).c_str());
 }
-
-
 
 void bind_frame_set(py::module& m)
 {
