@@ -57,13 +57,6 @@ std::shared_ptr<const data_set> open_data(const train_options& options)
     // Training reads frames in any order, so up to 2 GB of them are kept.
     return tunes ? tuned(data, {}, format, {}, 1 << 28) : data;
 }
-const network start = load_network(options.from);
-return start.tuned
-           ? tuned(data,
-                   {},
-                   { start.graph.frame_length(), start.samples_per_symbol, start.level })
-           : data;
-}
 
 bool in_radioml_order(const data_set& data)
 {
