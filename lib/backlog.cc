@@ -13,6 +13,7 @@ backlog::backlog(int64_t room,
 {
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): join() throws only on the thread itself
 backlog::~backlog()
 {
     const boost::this_thread::disable_interruption stopping;
@@ -70,6 +71,7 @@ bool backlog::offer(const frame_batch& batch)
 
 bool backlog::is_idle()
 {
+    const boost::this_thread::disable_interruption in_general_work;
     boost::unique_lock lock(d_mutex);
     return d_changed.timed_wait(lock, boost::posix_time::milliseconds(20),
                                 [this] { return d_waiting.empty() && !d_busy; });

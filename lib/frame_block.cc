@@ -12,6 +12,14 @@
 
 namespace gr::amc {
 
+namespace {
+
+//! Ends the work at a stop. It is no std::exception, so nothing takes it for an error.
+struct stopping {
+};
+
+} // namespace
+
 frame_block::frame_block(int frame_length, int most_frames, const batching& how)
     : d_frame_length(frame_length), d_most_samples(frame_length * most_frames), d_how(how)
 {
@@ -39,9 +47,15 @@ bool frame_block::start()
     d_failed = false;
     d_finished = d_finished && has_pending();
     if (d_how.keep_up)
-        d_backlog = std::make_unique<backlog>(
-            std::max<int64_t>(d_how.room, d_most_samples), d_most_samples,
-            [this](const frame_batch& batch) { work_on(batch); });
+        d_backlog =
+            std::make_unique<backlog>(std::max<int64_t>(d_how.room, d_most_samples),
+                                      d_most_samples, [this](const frame_batch& batch) {
+                                          try {
+                                              work_on(batch);
+                                          } catch (const stopping&) {
+                                              boost::this_thread::interruption_point();
+                                          }
+                                      });
     return true;
 }
 
@@ -214,8 +228,10 @@ void frame_block::hand_over(const frame_batch& batch)
 
 void frame_block::work_on(const frame_batch& batch)
 {
-    // A stop throws boost::thread_interrupted, which is no std::exception.
-    const interrupt_scope stoppable([] { boost::this_thread::interruption_point(); });
+    const interrupt_scope stoppable([] {
+        if (boost::this_thread::interruption_requested())
+            throw stopping(); // NOLINT(bugprone-std-exception-baseclass)
+    });
     if (d_failed)
         return;
     try {
@@ -261,8 +277,16 @@ int frame_block::general_work(int noutput_items,
                               gr_vector_const_void_star& input_items,
                               gr_vector_void_star& output_items)
 {
-    if (!d_finished && !has_pending())
-        take(ninput_items, input_items);
+    // An exception that left this call would leave GNU Radio's buffers marked as in use,
+    // and a block could then wait for ever after unlock(). The scheduler sees the stop
+    // too.
+    try {
+        if (!d_finished && !has_pending())
+            take(ninput_items, input_items);
+    } catch (const stopping&) {
+        d_finished = false;
+        return 0;
+    }
     const bool failed = d_failed;
     const bool over = failed || (d_finished && (!d_backlog || d_backlog->is_idle()));
     if (!over || (has_pending() && !failed))

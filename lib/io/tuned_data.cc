@@ -201,7 +201,8 @@ std::shared_ptr<const data_set> tuned(const std::shared_ptr<const data_set>& sou
                 return;
             if (window.frames.origins[0].finding != finding::noise)
                 wanted -= std::ssize(window.frames.origins);
-            if ((kept += std::ssize(window.frames.samples)) > most_kept)
+            kept += std::ssize(window.frames.samples);
+            if (kept > most_kept)
                 std::vector<gr_complex>().swap(window.frames.samples);
             samples->windows.push_back({ std::move(window), known, truth });
         });

@@ -23,7 +23,19 @@ struct saved_run {
     int64_t step = 0;
 };
 
-saved_run load_progress(const fs::path& path, const plan& schedule, const graph& start)
+//! It differs once any of the files has been written to.
+std::string change_stamp(const data_set* data)
+{
+    uint64_t stamp = 0;
+    for (const fs::path& file : data != nullptr ? data->files() : std::vector<fs::path>())
+        stamp = 31 * stamp + fs::last_write_time(file).time_since_epoch().count();
+    return std::to_string(stamp);
+}
+
+saved_run load_progress(const fs::path& path,
+                        const plan& schedule,
+                        const graph& start,
+                        const std::string& stamp)
 {
     try {
         const auto file = safetensors::read(path);
@@ -33,6 +45,9 @@ saved_run load_progress(const fs::path& path, const plan& schedule, const graph&
                        file.arrays, std::stoll(file.metadata.at("step")) };
         require(run.net.notes["training"] == schedule.settings,
                 "it was made with other settings, ", run.net.notes["training"]);
+        require(!file.metadata.contains("data_stamp") ||
+                    file.metadata.at("data_stamp") == stamp,
+                "its data has been changed since");
         return run;
     } catch (const std::exception& error) {
         reject("cannot resume from ", path.string(), ": ", error.what(),
@@ -127,6 +142,7 @@ train_progress train(const std::string& output,
     for (const fs::path& input : inputs)
         require_apart(output, input);
 
+    const std::string stamp = change_stamp(data.get());
     starting_point start = prepare(options, data, threads);
     validate(options, start.net);
     require_suffix(start.net, output);
@@ -134,7 +150,7 @@ train_progress train(const std::string& output,
     const auto source = std::move(start.source);
     saved_run run{ std::move(start.net) };
     if (resumes) {
-        run = load_progress(progress_path, schedule, run.net.graph);
+        run = load_progress(progress_path, schedule, run.net.graph, stamp);
     } else if (options.from.empty() && !run.net.normalisation.by_rms) {
         const auto [mean, deviation] = source->moments();
         run.net.normalisation = { .mean = mean, .deviation = deviation };
@@ -154,6 +170,7 @@ train_progress train(const std::string& output,
         safetensors file = to_safetensors(snapshot());
         file.arrays.merge(student.save_optimiser());
         file.metadata["step"] = std::to_string(run.step);
+        file.metadata["data_stamp"] = stamp;
         file.write(progress_path);
     };
     const stopwatch running; // from here, or reading a large file could use up the limit

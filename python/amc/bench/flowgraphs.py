@@ -33,6 +33,8 @@ def streaming(subjects: Subjects, make: Callable[[], Any], count: int, inputs: i
         if block.output_signature().max_streams() > 0:
             flowgraph.connect(block, blocks.null_sink(8))
         flowgraph.run()
+        if error := getattr(block, "error", str)():
+            raise RuntimeError(error)
 
     return Work(run, count)
 
