@@ -54,7 +54,7 @@ public:
     void fill(int64_t first, gr_complex* frames, std::span<int64_t> labels) override
     {
         if (d_pool)
-            return fill_from_pool(first, frames, labels);
+            return fill_from(*d_pool, first, frames, labels);
         parallel_for(d_threads, std::ssize(labels), [&](int64_t i, int) {
             // Not the generator's own stream, so no seed of amc.generate repeats these.
             random_stream random(d_seed, stream::batch, first + i);
@@ -91,15 +91,17 @@ public:
     sample_moments moments() const override { return { 0, d_signals.deviation }; }
 
 private:
-    void fill_from_pool(int64_t first, gr_complex* frames, std::span<int64_t> labels)
+    void fill_from(field_pool& pool,
+                   int64_t first,
+                   gr_complex* frames,
+                   std::span<int64_t> labels)
     {
         for (int64_t done = 0; done < std::ssize(labels);) {
-            const int64_t count =
-                d_pool->prepare(first + done, first + std::ssize(labels));
+            const int64_t count = pool.prepare(first + done, first + std::ssize(labels));
             parallel_for(d_threads, count, [&](int64_t item, int) {
                 const std::span frame(frames + (done + item) * d_length, d_length);
                 labels[done + item] =
-                    d_labels[d_made[d_pool->frame(first + done + item, frame.data())]];
+                    d_labels[d_made[pool.frame(first + done + item, frame.data())]];
                 set_level(frame, d_level);
             });
             done += count;

@@ -162,6 +162,39 @@ class Resuming(gr_unittest.TestCase):
             self.assertEqual(path.read_bytes(), trained(**options).read_bytes())
             self.assertEqual(list(path.parent.iterdir()), [path])
 
+    def test_data_that_was_written_to_is_noticed(self):
+        data, path = scratch("frames.sigmf"), scratch("model.safetensors")
+        for seed in (1, 2):
+            gr_amc(
+                "generate",
+                "--profile=radioml",
+                "--per-class=1",
+                "--seed",
+                seed,
+                "--output",
+                data,
+                "--overwrite",
+            )
+            if seed == 1:
+                self.assertFalse(amc.train(path, data=data, time_limit=1e-6)["complete"])
+        self.assertRaisesRegex(ValueError, "data has been changed", amc.train, path, data=data)
+
+    def test_the_field_profile_learns_on_any_threads(self):
+        options = {
+            "network": "field",
+            "profile": "field",
+            "classes": ["OOK", "2FSK"],
+            "frames": 1280,
+        }
+        accuracies = []
+        for threads in (1, 2):
+            amc.train(
+                path := scratch("model.safetensors"), threads=threads, device="cpu", **options
+            )
+            frames, labels = amc.generate("field", 30, classes=options["classes"], snr_db=20)
+            accuracies.append(np.mean(amc.Model(path).logits(frames).argmax(1) == labels))
+        self.assertTrue(amc.Model(path).tuned and min(accuracies) > 0.85, accuracies)
+
     def test_the_time_limit_pauses_with_a_usable_model(self):
         path = scratch("model.safetensors")
         first, second = (

@@ -45,9 +45,11 @@ period trimmed(const envelope& power, period run, int64_t length, double quiet)
     const auto spare = [&](int64_t from, int64_t direction) {
         int64_t best = 0;
         double sum = 0, highest = 0;
-        for (int64_t i = 0; i < most; ++i, from += direction)
-            if ((sum += middle - power.mean(from, from + 1)) > highest)
+        for (int64_t i = 0; i < most; ++i, from += direction) {
+            sum += middle - power.mean(from, from + 1);
+            if (sum > highest)
                 highest = sum, best = i; // one block stays, for the rise
+        }
         return best;
     };
     return { run.first + spare(run.first, 1), run.end - spare(run.end - 1, -1) };

@@ -54,13 +54,13 @@ public:
 
     window_result run()
     {
-        if (d_half && d_half->low == 0) // or its skirts would reach into short bursts
-            if (const tone offset{ 0, std::reduce(d_x.begin(), d_x.end(),
-                                                  std::complex<double>(),
-                                                  std::plus<std::complex<double>>()) /
-                                          d_all.length() };
-                std::norm(offset.amplitude) > 1e-3)
-                remove(offset);
+        if (d_half &&
+            d_half->low == 0) { // an offset's skirts would reach into short bursts
+            const auto sum = std::reduce(d_x.begin(), d_x.end(), std::complex<double>(),
+                                         std::plus<std::complex<double>>());
+            if (std::norm(sum / d_all.length()) > 1e-3)
+                remove({ 0, sum / d_all.length() });
+        }
         for (int leaks = 0;; ++leaks) {
             d_range = search_range();
             d_bands = bands_in(d_all, d_range, d_known);
@@ -163,7 +163,8 @@ private:
             interrupt_point();
             const view seen =
                 one.zoom(d_all, std::min(1.0, oversampling * one.band.width()));
-            if (may_leak && (d_leak = leak_near(one, seen)))
+            d_leak = may_leak ? leak_near(one, seen) : std::nullopt;
+            if (d_leak)
                 return {};
             auto found = try_band(one, seen, bursts_only);
             if (!found)
@@ -182,12 +183,13 @@ private:
     double pause_within(const activity& heard, const candidate& one) const
     {
         const excerpt strongest(d_x, heard.strongest);
-        if (const auto own = locate(strongest.all, one, d_range, d_known);
-            own && !(own->is_thin(strongest.all) &&
-                     strongest.all.middle(own->band, own->floor, 0.1).width() *
-                             strongest.all.length() <
-                         6))
-            return longest_pause / own->band.width();
+        if (const auto own = locate(strongest.all, one, d_range, d_known)) {
+            const double core = strongest.all.middle(own->band, own->floor, 0.1).width();
+            const bool is_pulse =
+                own->is_thin(strongest.all) && core * strongest.all.length() < 6;
+            if (!is_pulse)
+                return longest_pause / own->band.width();
+        }
         std::vector<int64_t> lengths;
         std::ranges::transform(heard.runs, std::back_inserter(lengths), &period::length);
         return longest_pause * static_cast<double>(quantile(lengths, 0.5));
@@ -216,10 +218,11 @@ private:
                                                          (share * one.noise_width()));
             pause = pause_within(heard, over_silence);
             bursts = joined(heard.runs, std::max(pause, heard.blur));
-            if (bursts.size() == 1 && bursts[0].length() > d_valid.length() * 99 / 100)
+            const double part = static_cast<double>(bursts[0].length()) /
+                                static_cast<double>(d_valid.length());
+            if (bursts.size() == 1 && part > 0.99)
                 bursts.clear();
-            else if (bursts[0].length() <
-                     d_valid.length() * 9 / 10) // or it is only a fade
+            else if (part < 0.9) // a shorter silence may be only a fade
                 one = over_silence;
         }
         const bool steady = bursts.empty();

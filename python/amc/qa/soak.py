@@ -17,7 +17,10 @@ WARM_UP, MOST_GROWTH = 0.1, 0.05
 def monitoring(frames, **model):
     """The flowgraph, its blocks that can fail, and a count of the frames so far."""
     # The faster profile, with each class lasting for several of the tuner's windows.
-    flowgraph, source = gr.top_block(), amc.signal_source(profile="radioml", frames=frames, repeat=1000)
+    flowgraph, source = (
+        gr.top_block(),
+        amc.signal_source(profile="radioml", frames=frames, repeat=1000),
+    )
     chain = [amc.channel(15), amc.tuner(), amc.classifier_sink(verbose=False, **model)]
     flowgraph.connect(source, *chain)
     return flowgraph, chain, lambda: source.nitems_written(0) // 1024
