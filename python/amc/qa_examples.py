@@ -40,7 +40,7 @@ class PacedRadio(gr.hier_block2):
         )
 
     def __getattr__(self, name):
-        if name.startswith(("set_", "write_", "get_setting")):
+        if name.startswith(("set_", "write_", "get_setting", "get_gain")):
             return lambda *_: []
         return getattr(self._impl, name)
 

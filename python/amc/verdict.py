@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 Shares = NDArray[np.float64]
 EMPTY = ("noise", "carrier")
-# Frames of one signal share its faults, so many count as only a few witnesses. These two were
-# fitted on synthetic captures: docs/tuner.md has the calibration.
+# Frames of one signal share its faults, so many count as only a few witnesses. No frame rules a
+# class out altogether. docs/tuner.md has the calibration.
 MOST_WITNESSES, DOUBT = 2.0, 0.01
 
 
