@@ -21,7 +21,9 @@ double make(const std::string& label,
             gr_complex* out)
 {
     tuned_frames made;
-    while (made.origins.empty())
+    // A burst of static is for training. Nobody could tell it from a burst of OFDM.
+    while (made.origins.empty() ||
+           (label == "noise" && made.origins[0].finding != finding::noise))
         made =
             field::tuned_capture(label, random.uniform(600, 1000), clean_snr_db, random);
     const int64_t chosen = random.below(std::ssize(made.origins));

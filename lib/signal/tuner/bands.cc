@@ -41,7 +41,7 @@ struct profile {
     }
     double detectable(double floor) const
     {
-        return floor * (0.5 + noise_bound(averaged, 5));
+        return floor * (0.35 + noise_bound(averaged, 5));
     }
 
     //! The highest level that a third of the cells share, and that something stands on.
@@ -69,8 +69,12 @@ struct profile {
         for (auto from = cells.begin(); from != cells.end();) {
             from =
                 std::find_if(from, cells.end(), [&](double cell) { return cell > edge; });
-            const auto to = std::find_if(from, cells.end(),
-                                         [&](double cell) { return cell <= edge; });
+            // Noise alone takes a few cells of a weak signal under the edge.
+            const int gap = edge > low && averaged < 200 ? 3 : 1;
+            const auto is_low = [&](double cell, double) { return cell <= edge; };
+            auto to = std::search_n(from, cells.end(), gap, 0.0, is_low);
+            while (to != from && *std::prev(to) <= edge)
+                --to;
             const auto place = [&](auto at) {
                 return range.low + static_cast<double>(at - cells.begin()) * width;
             };
@@ -145,9 +149,9 @@ public:
     explicit band_search(const spectrum& all) : d_all(all) {}
 
     // NOLINTBEGIN(misc-no-recursion): most_depth bounds it
-    void search(const candidate& within, int depth)
+    void search(const candidate& within, int depth, int cells)
     {
-        const profile seen(d_all, within.band, depth == 0 ? 512 : 128);
+        const profile seen(d_all, within.band, cells);
         const auto level = seen.plateau();
         if (!level || *level < 1.5 * within.floor) {
             const double floor = std::max(within.floor, level.value_or(0));
@@ -187,9 +191,12 @@ private:
             const size_t start = found.size();
             const band closer =
                 group.band.widened(seen.width / group.band.width()).within(next.room);
+            const bool weak = d_all.density(group.band) < 4 * floor;
+            const double cells = weak ? closer.width() * d_all.length() / 100 : 128;
             if (closer.width() < 0.7 * seen.range.width() && depth < most_depth &&
                 !next.is_bare(d_all))
-                search({ closer, next.room, floor }, depth + 1);
+                search({ closer, next.room, floor }, depth + 1,
+                       static_cast<int>(std::clamp(cells, 16.0, 128.0)));
             if (found.size() == start)
                 add(next, start);
             if (&group == groups.data() && start < found.size() && lumps.size() >= 3 &&
@@ -224,7 +231,11 @@ double noise_floor(const spectrum& all, const band& range)
 std::vector<candidate> find_bands(const spectrum& all, const candidate& within)
 {
     band_search bands(all);
-    bands.search(within, 0);
+    // Wider cells are steadier, and so show a weaker signal.
+    for (const int cells : { 512, 96, 24 })
+        if (std::ranges::all_of(bands.found,
+                                [&](const candidate& one) { return one.is_bare(all); }))
+            bands.search(within, 0, cells);
     std::vector<candidate> out;
     for (const candidate& one : bands.found) {
         const auto covers = [&](const candidate& earlier) {

@@ -85,7 +85,7 @@ candidate grown(const spectrum& all, candidate one, const band& limits)
                      above = excess({ one.band.high, reach.high });
         const bool even = std::min(below, above) > 0.2 * std::max(below, above);
         // Much on one side means that this is a side lobe.
-        const double least = even ? (is_line ? 0.008
+        const double least = even ? (is_line ? 0.003
                                      : keyed ? 0.04
                                              : 0.025)
                              : is_line || before.width() > one.band.width() * 1.5

@@ -57,7 +57,7 @@ std::optional<band> real_half(std::span<const gr_complex> samples, const spectru
                            .first(std::min<size_t>(samples.size() / 2, 2048));
     const line doubled = strongest_line(squared(probe));
     const double zero = doubled.tone.frequency / 2;
-    if (doubled.share * kurtosis(probe) < 0.98 || gathers_at(all, zero, 0) ||
+    if (doubled.share * kurtosis(probe) < 0.999 || gathers_at(all, zero, 0) ||
         gathers_at(all, zero + 0.5, 0))
         return {};
     return band{ zero, zero + 0.5 };

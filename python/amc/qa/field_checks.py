@@ -83,8 +83,7 @@ def modulators(snrs=(20, 15, 10, 5, 0), count=40):
             ]
         listed = ", ".join(f"{kind} {share:.0%}" for kind, share in shares.items())
         print(f"{snr_db} dB: {np.mean(list(shares.values())):.1%}; {listed}")
-        print(mistakes.most_common(8)))):.1%}; {listed}; {mistakes.most_common(8)}"
-        )
+        print(mistakes.most_common(8))
     for name, right in sure.items():
         print(
             f"of {len(right)} {name} at 90 % confidence or more, {np.mean(right):.1%} are right"
