@@ -79,11 +79,12 @@ find_leak(const spectrum& all, const view& seen, const candidate& signal)
     if (quiet.is_broken) {
         const tone heard = quiet.scaled(strongest_line(quiet.x).tone);
         const double own = std::norm(heard.amplitude);
-        // Picking the quietest of what never stops would understate the tone.
+        // The quietest of a signal that never stops is no silence.
         if (own > 0.5 * quiet_power) {
             const tone mean = fit_tone(seen.valid(), heard.frequency);
             const double rest = mean_power(seen.valid()) - std::norm(mean.amplitude);
-            found = quiet_power - own < 0.12 * rest ? heard : mean;
+            if (quiet_power - own < 0.12 * rest)
+                found = heard;
         }
     }
     if (!found && offset) // but a mean that the gaps lack is the signal's own

@@ -127,6 +127,11 @@ private:
             const double density = d_all.density(one.band), power = d_all.power(one.band);
             if (one.is_bare(d_all) || density < densest / 1000) // in a filter's stop band
                 continue;
+            const auto is_most_of_it = [&](const auto& earlier) {
+                return d_all.power(earlier.first.band.within(one.band)) > 0.9 * power;
+            };
+            if (std::ranges::any_of(out, is_most_of_it)) // so it holds nothing new
+                continue;
             covered = std::max(covered, one.is_thin(d_all) ? 0 : power);
             if (one.is_thin(d_all) && !d_known.bandwidth) {
                 thin.emplace_back(one, false);
