@@ -91,6 +91,23 @@ class Finding(gr_unittest.TestCase):
             _, origins = signal_frames(made.received(x, 0.3, 20, 200 / index))
             self.assertTrue(1 < np.median(origins["bandwidth"]) * 200 / index < 3.5, index)
 
+    def test_all_the_lines_of_fm_with_one_tone_are_one_signal(self):
+        for index in (0.5, 1.5, 2.4, 4, 7):
+            x = np.exp(1j * index * np.sin(0.02 * np.arange(60_000)))
+            _, origins = signal_frames(made.received(x, -0.2, 25, 20))
+            carson = 2 * (index + 1) * 0.02 / (2 * np.pi)
+            self.assertTrue(0.6 < np.median(origins["bandwidth"]) / carson < 2, index)
+
+    def test_a_signal_as_weak_as_the_noise(self):
+        for spacing in (4, 11, 60):
+            x = made.received(made.psk(2, 4000, spacing), 0.1, 1, spacing)
+            self.assertAlmostEqual(
+                np.median(signal_frames(x)[1]["centre"]), 0.1, delta=0.02 / spacing
+            )
+
+    def test_a_modulators_own_real_samples_are_baseband(self):
+        self.assert_found(signal_frames(made.psk(2, 2000, 8).real)[1], 0, 8)
+
     def test_noise_is_no_signal_whatever_its_shape(self):
         for seed in range(40):
             found = amc.tune(made.filtered_noise(seed, 100_000))[1]["found"]

@@ -10,7 +10,7 @@ Shares = NDArray[np.float64]
 EMPTY = ("noise", "carrier")
 # Frames of one signal share its faults, so many count as only a few witnesses. No frame rules a
 # class out altogether. docs/tuner.md has the calibration.
-MOST_WITNESSES, DOUBT = 2.0, 0.01
+MOST_WITNESSES, DOUBT = 1.5, 0.01
 
 
 def probabilities(logits: NDArray[np.float32]) -> Shares:

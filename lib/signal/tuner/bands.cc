@@ -246,6 +246,8 @@ std::vector<candidate> find_bands(const spectrum& all, const candidate& within)
             (one.is_bare(all) || std::ranges::none_of(out, covers)))
             out.push_back(out.size() < 3 ? grown(all, one, within.room) : one);
     }
+    if (!out.empty())
+        out[0] = with_steady_envelope(all, out[0], within);
     for (candidate& one : out)
         if (one.band.width() * all.length() < 300)
             one = without_leakage(all, one);

@@ -116,6 +116,34 @@ candidate grown(const spectrum& all, candidate one, const band& limits)
     }
 }
 
+candidate
+with_steady_envelope(const spectrum& all, candidate one, const candidate& within)
+{
+    const auto unevenness = [&](const band& part) {
+        return kurtosis(all.zoom(part, part, 0).valid());
+    };
+    const double farthest = one.is_thin(all) ? 1 : 20 * one.band.width();
+    double tried = all.power(one.band);
+    band reach = one.band;
+    for (int round = 0;
+         round < 30 && reach.width() < std::min(farthest, 0.9 * within.room.width());
+         ++round) {
+        reach = reach.widened(0.4).within(within.room);
+        const double power = all.power(reach);
+        if (within.floor * reach.width() > 0.07 * power && !one.is_thin(all))
+            break;
+        if (power < 1.03 * tried || within.floor * reach.width() > 0.07 * power)
+            continue;
+        tried = power;
+        const double wider = unevenness(reach);
+        if (wider < 1.15 &&
+            (power > 1.4 * all.power(one.band) || wider < unevenness(one.reach()) - 0.08))
+            one = { one.band.hull(all.middle(reach, within.floor, 0.005)),
+                    one.room.hull(reach.widened(0.3).within(within.room)), within.floor };
+    }
+    return one;
+}
+
 candidate without_leakage(const spectrum& all, candidate one)
 {
     const view seen = one.zoom(all, 0);

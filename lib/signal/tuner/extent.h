@@ -28,6 +28,13 @@ bool is_keyed(const spectrum& all, const band& part);
  */
 candidate grown(const spectrum& all, candidate one, const band& limits);
 
+/*!
+ * A part of FM can look like anything, and only the whole has a steady envelope. This is
+ * that whole, if there is one around the band.
+ */
+candidate
+with_steady_envelope(const spectrum& all, candidate one, const candidate& within);
+
 //! A pure tone has skirts in any spectrum, which are no part of it.
 candidate without_leakage(const spectrum& all, candidate one);
 

@@ -85,9 +85,7 @@ def modulators(snrs=(20, 15, 10, 5, 0), count=40):
         print(f"{snr_db} dB: {np.mean(list(shares.values())):.1%}; {listed}")
         print(mistakes.most_common(8))
     for name, right in sure.items():
-        print(
-            f"of {len(right)} {name} at 90 % confidence or more, {np.mean(right):.1%} are right"
-        )
+        print(f"of {len(right)} {name} at 90 % confidence or more, {np.mean(right):.1%} are right")
 
 
 def links(count=60):
