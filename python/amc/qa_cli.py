@@ -181,7 +181,7 @@ class Commands(gr_unittest.TestCase):
             "paper",
             "bench",
         ):
-            self.assertRegex(run_command(command, "--help")[1], f"\n *gr_amc {command} ")
+            self.assertRegex(run_command(command, "--help")[1], f"\n *gr_amc {command}\\s")
 
 
 class Doctor(gr_unittest.TestCase):

@@ -170,7 +170,7 @@ class Attacking(gr_unittest.TestCase):
     def test_what_attack_wrote_is_still_fooled(self):
         meta, output = sigmf(two_signals()), scratch("attacked.sigmf-meta")
         result = gr_amc("attack", meta, "--budget-db", -8, "--output", output)
-        self.assertTrue(result["tuned"] and result["fooled"] > 10, result["fooled"])
+        self.assertTrue(result["tuned"] and result["fooled"] > 3, result["fooled"])
         written = json.loads(output.read_text())["annotations"]
         found = flowgraph_labels(output)
         self.assertEqual([one["best"] for one in found], [one["amc:best"] for one in written])

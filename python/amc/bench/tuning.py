@@ -17,7 +17,7 @@ SAMPLES = 1 << 24
 
 
 def _capture(path: Path, spacing: int) -> Path:
-    """QPSK about 1 / spacing wide, a fifth of the band from its middle, in noise."""
+    """QPSK about 1.3 / spacing wide, a fifth of the band from its middle, in noise."""
     random, count = np.random.default_rng(1), (1 << 21) // spacing * spacing
     impulses = np.zeros(count, complex)
     impulses[::spacing] = 1j ** random.integers(4, size=count // spacing)
@@ -40,15 +40,16 @@ def _playing(path: Path, *makers: Any) -> Work:
 def beside_the_classifier(subjects: Subjects, timer: Timer) -> Iterator[Row]:
     model = amc.Model("field", **subjects.options)
     sink = partial(amc.classifier_sink, model, verbose=False)
-    for spacing, target in ((50, 0.5), (4, None), (1000, None)):
+    for share, target in ((50, 0.5), (4, None), (1000, None)):
+        spacing = round(1.3 * share)
         path = _capture(subjects.scratch / f"{spacing}.cf32", spacing)
-        work, alone = f"tuner and classifier, 1/{spacing} of the band", partial(sink, tune=False)
+        work, alone = f"tuner and classifier, 1/{share} of the band", partial(sink, tune=False)
         ours = _playing(path, sink)
         yield timer.compare(
             work, ours, "the classifier alone", _playing(path, alone), target, "MS/s"
         )
-        if spacing == 50:
-            taps = filter.firdes.low_pass(1, 1, 0.017, 0.008)
-            stock = partial(filter.freq_xlating_fir_filter_ccf, 12, taps, 0.2, 1)
+        if share == 50:
+            taps = filter.firdes.low_pass(1, 1, 0.013, 0.006)
+            stock = partial(filter.freq_xlating_fir_filter_ccf, 16, taps, 0.2, 1)
             peer = "a stock filter that is told the centre and the rate"
             yield timer.compare(work, ours, peer, _playing(path, stock, alone), None, "MS/s")

@@ -25,6 +25,7 @@ GROUPS = (
     "attacks",
     "blocks",
     "channel",
+    "tuner",
     "training",
     "scaling",
     "sharing",
