@@ -7,13 +7,13 @@
 #include "model/forward.h"
 #include "model/rewrite.h"
 #include "model/torch_executor.h"
-#include "signal/radioml.h"
+#include "signal/profile.h"
 
 namespace gr::amc {
 
 Tensor trial_frames(const network& net, int64_t count)
 {
-    const profile& signals = radioml_profile();
+    const profile& signals = find_profile(net.tuned ? "field" : "radioml");
     const int64_t length = net.graph.frame_length(), made = signals.frame_length;
     std::vector<gr_complex> samples(count * made);
     for (int64_t i = 0; i < count; ++i)

@@ -186,6 +186,16 @@ class Attacking(gr_unittest.TestCase):
         two_signals()[: 1024 * result["frames"]].astype(np.complex64).tofile(output)
         self.assertTrue(gr_amc("classify", output)["tuned"])
 
+    def test_a_universal_pattern_is_fitted_on_the_models_own_signals(self):
+        frames, labels = amc.generate(per_class=6, snr_db=25, seed=3)
+        fooled = {
+            method: np.mean(
+                amc.attack("", frames, labels, method=method, budget_db=-12).status == "fooled"
+            )
+            for method in ("universal", "noise")
+        }
+        self.assertGreater(fooled["universal"], fooled["noise"] + 0.2)
+
     def test_evaluate_says_that_it_tuned(self):
         result = gr_amc(
             "evaluate",
