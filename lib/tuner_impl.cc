@@ -30,7 +30,6 @@ tuner_impl::tuner_impl(const frame_format& format,
           format.length,
           std::max(1, (1 << 17) / format.length),
           { .keep_up = keep_up, .room = tagged_tuner::room(options), .done = "tuned" }),
-      d_length(format.length),
       d_tuner(options, format, std::bind_front(&tuner_impl::put, this)),
       d_options(options)
 {
@@ -82,9 +81,9 @@ void tuner_impl::finish(const frame_batch& tail)
 void tuner_impl::put(const tuned_frames& frames, const std::vector<pmt::pmt_t>& origins)
 {
     int64_t position = std::ssize(output(0));
-    for (size_t i = 0; i < origins.size(); ++i, position += d_length) {
+    for (size_t i = 0; i < origins.size(); ++i, position += d_frame_length) {
         if (!std::exchange(d_marked, true))
-            add_tag(position, keys().frame_length, pmt::from_long(d_length));
+            add_tag(position, keys().frame_length, pmt::from_long(d_frame_length));
         // A recording's label is not that of its silences.
         const pmt::pmt_t label =
             frames.origins[i].finding == finding::noise ? pmt::PMT_NIL : d_tuner.label();

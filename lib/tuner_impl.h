@@ -24,7 +24,6 @@ private:
     void change(std::optional<double> tuner_options::* member,
                 std::optional<double> value);
 
-    int d_length;
     tagged_tuner d_tuner;
     pmt::pmt_t d_label = pmt::PMT_NIL;
     bool d_marked = false;

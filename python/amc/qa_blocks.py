@@ -10,6 +10,7 @@ from gnuradio import amc, blocks, gr, gr_unittest, pdu
 from qa.support import (
     Linear,
     Messages,
+    decisions_of,
     gaussian,
     norm_of,
     run,
@@ -27,11 +28,7 @@ FRAMES = gaussian(1, 40, 64)
 
 
 def decisions(samples, model=LINEAR.path, tags=(), most=None, **options):
-    flowgraph, sink = gr.top_block(), amc.classifier_sink(model, verbose=False, **options)
-    flowgraph.connect(source(flowgraph, samples, tags, most), sink)
-    messages = Messages(flowgraph, sink, "decision")
-    run(flowgraph)
-    return messages.all()
+    return decisions_of(amc.classifier_sink(model, verbose=False, **options), samples, tags, most)
 
 
 def probe_of(*streams, model=LINEAR.path, tags=(), **options):

@@ -10,6 +10,7 @@ from qa import plain_signals as made
 from qa.support import (
     Linear,
     Messages,
+    decisions_of,
     gaussian,
     run,
     samples_of,
@@ -20,14 +21,6 @@ from qa.support import (
     through,
     wait,
 )
-
-
-def decisions(sink, samples, tags=(), most=None):
-    flowgraph = gr.top_block()
-    flowgraph.connect(source(flowgraph, samples, tags, most), sink)
-    messages = Messages(flowgraph, sink, "decision")
-    run(flowgraph)
-    return messages.all()
 
 
 def moment(seconds):
@@ -60,7 +53,9 @@ class KeepUp(gr_unittest.TestCase):
 
     def test_what_is_fast_enough_loses_nothing(self):
         model, x = Linear(3), gaussian(2, 300, 64)
-        found = decisions(amc.classifier_sink(model.path, keep_up=True, verbose=False), x, most=500)
+        found = decisions_of(
+            amc.classifier_sink(model.path, keep_up=True, verbose=False), x, most=500
+        )
         self.assertEqual(
             [one["best"] for one in found], [f"class{i}" for i in model.logits(x).argmax(1)]
         )
@@ -112,7 +107,7 @@ class Breaks(gr_unittest.TestCase):
 
     def offsets(self, *tags, most=None):
         sink = amc.classifier_sink(self.model.path, verbose=False)
-        found = decisions(sink, self.x, [*self.start, *tags], most)
+        found = decisions_of(sink, self.x, [*self.start, *tags], most)
         for one in found:
             frame = self.x[None, one["offset"] : one["offset"] + 64]
             self.assertEqual(one["best"], f"class{self.model.logits(frame).argmax()}")
@@ -139,7 +134,7 @@ class Breaks(gr_unittest.TestCase):
         out, starts = samples_of(sink), [0, 64, *range(150, 577, 64)]
         self.assertEqual([offset for offset, _ in tags_of(sink, "attack")], starts)
         np.testing.assert_array_equal(out[128:150], self.x[128:150])
-        found = decisions(amc.classifier_sink(self.model.path, verbose=False), out, sink.tags())
+        found = decisions_of(amc.classifier_sink(self.model.path, verbose=False), out, sink.tags())
         self.assertEqual(
             [one["best"] for one in found], [one["target"] for _, one in tags_of(sink, "attack")]
         )
@@ -151,7 +146,7 @@ class Fewer(gr_unittest.TestCase):
     def test_an_average_is_the_mean_of_the_latest_frames(self):
         odds = np.exp(self.model.logits(self.x))
         shares = odds / odds.sum(1, keepdims=True)
-        found = decisions(amc.classifier_sink(self.model.path, average=4, verbose=False), self.x)
+        found = decisions_of(amc.classifier_sink(self.model.path, average=4, verbose=False), self.x)
         expected = [shares[max(0, i - 3) : i + 1].mean(0) for i in range(50)]
         np.testing.assert_allclose([one["probabilities"] for one in found], expected, atol=1e-5)
         self.assertEqual(
@@ -160,7 +155,7 @@ class Fewer(gr_unittest.TestCase):
 
     def test_a_rate_limit_drops_messages_but_counts_all(self):
         sink = amc.classifier_sink(self.model.path, max_rate=0.001, verbose=False)
-        self.assertEqual(len(decisions(sink, self.x)), 1)
+        self.assertEqual(len(decisions_of(sink, self.x)), 1)
         self.assertEqual(sum(sink.counts().values()), 50)
 
 

@@ -124,6 +124,8 @@ std::optional<band> with_sidebands(const spectrum& all,
                                    const std::vector<lump>& lumps,
                                    const band& carrier)
 {
+    if (is_keyed(all, lumps[0].band))
+        return {};
     band mirrored = carrier, comb = carrier;
     int teeth = 0;
     for (const lump& one : lumps) {
@@ -136,8 +138,6 @@ std::optional<band> with_sidebands(const spectrum& all,
         if (one.power > lumps[0].power / 100)
             comb = comb.hull(one.band), ++teeth;
     }
-    if (is_keyed(all, lumps[0].band))
-        return {};
     if (teeth >= 3 && is_part_of(all, lumps[0].band, comb))
         return comb;
     return mirrored.width() > carrier.width() ? std::optional(mirrored) : std::nullopt;

@@ -13,9 +13,10 @@ bool is_carrier(sample_span x, const tone& found)
     rotate(rest, -std::arg(found.amplitude) / (2 * std::numbers::pi), -found.frequency);
     for (gr_complex& sample : rest)
         sample -= static_cast<float>(std::abs(found.amplitude));
-    if (mean_power(rest) < 0.004 * std::norm(found.amplitude))
+    const double own = mean_power(rest);
+    if (own < 0.004 * std::norm(found.amplitude))
         return false;
-    const double own = mean_power(rest), all = mean_power(x);
+    const double all = mean_power(x);
     const double apart =
         (kurtosis(rest) - 1) * own * own + 2 * own * std::norm(found.amplitude);
     if ((kurtosis(x) - 1) * all * all < apart / 2) // the two make a steady envelope

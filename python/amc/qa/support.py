@@ -150,3 +150,11 @@ class Messages:
 
     def all(self):
         return [pmt.to_python(self.store.get_message(i)) for i in range(self.store.num_messages())]
+
+
+def decisions_of(sink, samples, tags=(), most=None):
+    flowgraph = gr.top_block()
+    flowgraph.connect(source(flowgraph, samples, tags, most), sink)
+    messages = Messages(flowgraph, sink, "decision")
+    run(flowgraph)
+    return messages.all()
