@@ -12,20 +12,29 @@ set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 list(PREPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake/Modules)
 
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+
 # GNU Radio comes first: it chooses the Python, and that Python chooses the LibTorch.
+include(ChoosePrefix)
 find_package(Gnuradio "3.10" REQUIRED COMPONENTS fft filter)
+if(AMC_PYTHON)
+    set(PYTHON_EXECUTABLE ${AMC_PYTHON})
+endif()
+include(CheckCompiler)
 find_package(LibTorch REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
-find_package(HighFive 3 REQUIRED)
+find_package(HDF5 REQUIRED COMPONENTS C CXX)
 find_package(nlohmann_json 3.11 REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LibArchive REQUIRED IMPORTED_TARGET libarchive)
 pkg_check_modules(FFTW REQUIRED IMPORTED_TARGET fftw3f)
 pkg_check_modules(SndFile REQUIRED IMPORTED_TARGET sndfile)
 
-set(CMAKE_CXX_STANDARD 20)
-set(CMAKE_CXX_STANDARD_REQUIRED ON)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+    add_compile_options(-Wno-restrict -Wno-maybe-uninitialized) # false alarms in std::string
+endif()
 
 set(VERSION ${PROJECT_VERSION})
 set(LIBVER ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})

@@ -12,7 +12,7 @@ dependencies:
   - pytorch-cpu=2.9.1
   - pybind11=3.0 # bindings must use the pybind11 that GNU Radio was built with
   - libboost-devel=1.88
-  - highfive=3.3
+  - hdf5=2.2
   - nlohmann_json=3.12
   - libsndfile=1.2
   - libarchive=3.8

@@ -27,7 +27,7 @@ def measure(frames: int, **attack: Any) -> dict[str, Any]:
     flowgraph.run()
     seconds = time.perf_counter() - started
 
-    for block in (channel, perturbation, classifier, probe):
+    for block in (source, channel, perturbation, classifier, probe):
         if block.error():
             sys.exit(f"{block.name()}: {block.error()}")
     return {**probe.summary(), "rate": frames / seconds}

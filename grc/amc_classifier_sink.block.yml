@@ -142,7 +142,7 @@ templates:
 documentation: |-
     Names the modulation of the strongest signal. With the model 'field' it finds, centres and resamples the signal by itself, so connect it straight to a radio or a file. Input that is marked as frames, as that of the AMC sources, tuner and perturbation is, is never tuned.
 
-    Centre, bandwidth and symbol rate are measured where they are None. The centre counts from the middle of the band. All three are in Hz if the source tags its sample rate or you give it, and otherwise in cycles a sample.
+    Centre, bandwidth and symbol rate are measured where they are None. The centre counts from the middle of the band. All three are in Hz if the source tags its sample rate or you give it, and otherwise in cycles a sample. To change them while running, put an AMC Tuner before this block, and set them there.
 
     Behind a radio, choose 'Drop frames'. The port 'counts' then says each second how many were seen and dropped.
 

@@ -30,7 +30,7 @@ parameters:
     default: '10'
     hide: ${ 'none' if unit == 'snr_label' else 'all' }
 -   id: repeat
-    label: Frames in a row
+    label: Frames of each class
     dtype: int
     default: '1'
 -   id: frames

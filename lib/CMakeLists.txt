@@ -106,7 +106,7 @@ add_library(gnuradio-amc SHARED ${amc_sources})
 target_link_libraries(
     gnuradio-amc
     PUBLIC gnuradio::gnuradio-runtime
-    PRIVATE amc_torch gnuradio::gnuradio-fft gnuradio::gnuradio-filter HighFive::HighFive
+    PRIVATE amc_torch gnuradio::gnuradio-fft gnuradio::gnuradio-filter hdf5::hdf5_cpp hdf5::hdf5
             nlohmann_json::nlohmann_json PkgConfig::FFTW PkgConfig::LibArchive PkgConfig::SndFile
             ${CMAKE_DL_LIBS})
 target_include_directories(

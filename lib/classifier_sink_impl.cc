@@ -5,16 +5,19 @@
 #include "base/labels.h"
 #include "keys.h"
 #include "metrics/decision.h"
+#include "model/inspect.h"
 
 #include <gnuradio/io_signature.h>
 
 #include <iostream>
+#include <utility>
 
 namespace gr::amc {
 
 classifier_sink::sptr classifier_sink::make(const model& classifier,
                                             const classifier_options& options)
 {
+    classifier.expect_frames(); // a move to the GPU must not hold up a stream
     return gnuradio::make_block_sptr<classifier_sink_impl>(classifier, options);
 }
 
@@ -49,7 +52,7 @@ classifier_sink_impl::classifier_sink_impl(const model& classifier,
     }
     if (options.tuning.tunes(classifier.tuned()))
         d_tuner.emplace(
-            options.tuning, format_of(classifier),
+            options.tuning, network_of(classifier).format(),
             [this](const tuned_frames& frames, const std::vector<pmt::pmt_t>& origins) {
                 classify(frames.samples.data(), origins);
             });

@@ -9,6 +9,7 @@
 #include <gnuradio/buffer_reader.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace gr::amc {
 
@@ -68,12 +69,6 @@ bool frame_block::stop()
     return true;
 }
 
-std::string frame_block::error() const
-{
-    const std::scoped_lock lock(d_shared);
-    return d_error;
-}
-
 std::map<std::string, uint64_t> frame_block::frame_counts() const
 {
     const std::scoped_lock lock(d_shared);
@@ -94,9 +89,7 @@ void frame_block::publish_counts()
 
 void frame_block::fail(const std::exception& cause)
 {
-    d_logger->error("{}", cause.what());
-    const std::scoped_lock lock(d_shared);
-    d_error = cause.what();
+    d_error.set(d_logger, cause);
     d_failed = true;
 }
 
@@ -154,9 +147,10 @@ void frame_block::find_run_starts(uint64_t end)
         });
         const long length = mark == to ? 0 : pmt::to_long(mark->value);
         if (length % d_frame_length != 0 && !std::exchange(d_warned, true))
-            d_logger->warn("the input is frames of {} samples, so frames of {} will span "
-                           "unrelated signals",
-                           length, d_frame_length);
+            log_of(d_logger).warn(
+                "the input is frames of {} samples, so frames of {} will span "
+                "unrelated signals",
+                length, d_frame_length);
         if (d_how.restarts && (breaks || mark != to))
             d_run_starts.push_back({ from->offset, length > 0 });
     }
@@ -214,7 +208,7 @@ void frame_block::hand_over(const frame_batch& batch)
 {
     if (d_how.wants_tuned && !batch.marked && !batch.ends_run &&
         !std::exchange(d_warned, true))
-        d_logger->warn(
+        log_of(d_logger).warn(
             "this model needs the tuner's frames: put amc.tuner before this block");
     const uint64_t frames = batch.samples / d_frame_length;
     if (!d_backlog)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "block_error.h"
 #include "frame_batch.h"
 #include "radio_state.h"
 
@@ -35,7 +36,7 @@ class frame_block : virtual public live_block
 public:
     ~frame_block() override;
 
-    std::string error() const override;
+    std::string error() const override { return d_error.get(); }
     std::map<std::string, uint64_t> frame_counts() const override;
 
     bool start() override;
@@ -103,11 +104,11 @@ private:
     std::chrono::steady_clock::time_point d_published;
 
     std::atomic<bool> d_failed = false; //!< since the last start
+    block_error d_error;
 
     mutable std::mutex d_shared; //!< for all below
     std::deque<product> d_pending;
     uint64_t d_done = 0, d_dropped = 0, d_waiting = 0;
-    std::string d_error;
 };
 
 } // namespace gr::amc

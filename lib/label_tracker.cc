@@ -20,17 +20,16 @@ int label_tracker::index_of(const pmt::pmt_t& value)
     if (const int found = d_index.find(name, pmt::is_integer(value)); found >= 0)
         return found;
     if (d_reported.size() < most_reported && d_reported.insert(name).second)
-        d_logger->warn("the model has no class '{}': those frames count as unlabelled",
-                       name);
+        log_of(d_logger).warn(
+            "the model has no class '{}': those frames count as unlabelled", name);
     return -1;
 }
 
-std::vector<int> label_tracker::read(const frame_batch& batch,
-                                     const std::vector<tag_t>& tags)
+std::vector<int> label_tracker::read(const frame_batch& batch)
 {
     const int64_t length = d_model.frame_length();
     std::vector<int> out;
-    for (const tag_t& tag : tags) {
+    for (const tag_t& tag : batch.tags[0]) {
         if (!pmt::eq(tag.key, keys().label))
             continue;
         const uint64_t later = std::max(tag.offset, batch.offsets[0]) - batch.offsets[0];

@@ -17,7 +17,7 @@ public:
     label_tracker(const model& classifier, gr::logger_ptr logger);
 
     //! The class at the first sample of each frame of input 0; -1 where there is none.
-    std::vector<int> read(const frame_batch& batch, const std::vector<tag_t>& tags);
+    std::vector<int> read(const frame_batch& batch);
 
 private:
     int index_of(const pmt::pmt_t& value);

@@ -6,6 +6,8 @@
 #include <gnuradio/io_signature.h>
 #include <volk/volk.h>
 
+#include <utility>
+
 namespace gr::amc {
 
 perturbation::sptr perturbation::make(const model& victim,
@@ -14,6 +16,7 @@ perturbation::sptr perturbation::make(const model& victim,
                                       bool verify,
                                       bool keep_up)
 {
+    victim.expect_frames();
     return gnuradio::make_block_sptr<perturbation_impl>(victim, options, use_labels,
                                                         verify, keep_up);
 }
@@ -97,12 +100,12 @@ void perturbation_impl::process(const frame_batch& batch)
     lock.unlock();
     const int64_t frames = batch.samples / d_frame_length;
 
+    const auto truths =
+        d_use_labels ? d_labels.read(batch) : std::vector<int>(frames, -1);
     if (!d_verify && options.method == "universal") {
         pass(batch);
         return add(universal_perturbation(d_model, batch.inputs[0], frames, options));
     }
-    const auto truths =
-        d_use_labels ? d_labels.read(batch, batch.tags[0]) : std::vector<int>(frames, -1);
     attack_result result = attack(d_model, batch.inputs[0], frames, truths.data(),
                                   options, batch.offsets[0] / d_frame_length);
 
@@ -140,7 +143,7 @@ void perturbation_impl::add(std::vector<gr_complex> perturbation)
 
 void perturbation_impl::finish(const frame_batch& tail)
 {
-    d_labels.read(tail, tail.tags[0]);
+    d_labels.read(tail);
     pass(tail);
     d_marked = false;
 }

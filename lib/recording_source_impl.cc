@@ -31,19 +31,13 @@ recording_source_impl::recording_source_impl(const std::string& path,
 {
     d_frames.require_frames();
     for (const std::string& warning : d_frames.warnings())
-        d_logger->warn("{}", warning);
+        log_of(d_logger).warn("{}", warning);
     set_min_output_buffer(0, 1 << 16); // for long reads
 }
 
 std::optional<double> recording_source_impl::sample_rate() const
 {
     return d_frames.data().recordings()[d_frames.locate(0).recording].sample_rate;
-}
-
-std::string recording_source_impl::error() const
-{
-    const std::scoped_lock lock(d_error_mutex);
-    return d_error;
 }
 
 void recording_source_impl::tag_truth(uint64_t offset, const stretch& now)
@@ -152,14 +146,12 @@ int recording_source_impl::general_work(int noutput_items,
     const int64_t total = d_frames.size() * d_frames.frame_length();
     int64_t made = 0;
     try {
-        while (made < noutput_items && d_error.empty() && (d_sent < total || d_repeat)) {
+        while (made < noutput_items && error().empty() && (d_sent < total || d_repeat)) {
             d_sent %= total;
             made += send(nitems_written(0) + made, out.subspan(made));
         }
     } catch (const std::exception& cause) {
-        d_logger->error("{}", cause.what());
-        const std::scoped_lock lock(d_error_mutex);
-        d_error = cause.what();
+        d_error.set(d_logger, cause);
     }
     return made > 0 ? static_cast<int>(made) : WORK_DONE;
 }

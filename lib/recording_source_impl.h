@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "block_error.h"
 #include "io/frame_set.h"
 #include "io/tuned_data.h"
 
@@ -19,7 +20,7 @@ public:
     std::optional<double> sample_rate() const override;
     std::vector<std::string> labels() const override { return d_frames.data().labels(); }
     std::vector<std::string> warnings() const override { return d_frames.warnings(); }
-    std::string error() const override;
+    std::string error() const override { return d_error.get(); }
 
     int general_work(int noutput_items,
                      gr_vector_int&,
@@ -41,8 +42,7 @@ private:
     std::optional<tuning::band> d_edges;
     stretch d_previous = { .recording = -1 }; //!< what went out last
 
-    mutable std::mutex d_error_mutex;
-    std::string d_error;
+    block_error d_error;
 };
 
 } // namespace gr::amc

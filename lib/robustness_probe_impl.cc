@@ -40,6 +40,7 @@ pmt::pmt_t to_pmt(const nlohmann::json& value)
 robustness_probe::sptr robustness_probe::make(const model& classifier,
                                               const probe_options& options)
 {
+    classifier.expect_frames();
     return gnuradio::make_block_sptr<robustness_probe_impl>(classifier, options);
 }
 
@@ -93,9 +94,8 @@ void robustness_probe_impl::process(const frame_batch& batch)
     std::vector<std::vector<int>> decisions;
     for (const gr_complex* input : batch.inputs)
         decisions.push_back(decide(input, frames));
-    const auto& clean_tags = batch.tags[0];
-    const auto truths = d_labels.read(batch, clean_tags);
-    auto next_tag = clean_tags.begin();
+    const auto truths = d_labels.read(batch);
+    std::span<const tag_t> clean_tags = batch.tags[0];
 
     // The probe judges by its own model. Tags add only what samples cannot show.
     const key_names& key = keys();
@@ -126,19 +126,31 @@ void robustness_probe_impl::process(const frame_batch& batch)
                      is_real_number(budget) ? std::optional(pmt::to_double(budget))
                                             : std::nullopt,
                      pmt::write_string(entry(key.norm)));
-        for (; next_tag != clean_tags.end() &&
-               next_tag->offset <= batch.offsets[0] + i * d_frame_length;
-             ++next_tag)
-            if (pmt::eq(next_tag->key, key.snr_db) && is_real_number(next_tag->value))
-                d_snr_db = pmt::to_double(next_tag->value);
+        follow_snr(clean_tags, batch.offsets[0] + i * d_frame_length);
         const std::scoped_lock lock(d_mutex);
         d_tally.add(seen);
         if (!d_options.report.empty())
             d_sightings.add(seen, d_snr_db, clean, difference);
     }
+    follow_snr(clean_tags);
     if (std::chrono::steady_clock::now() - d_published >=
         std::chrono::duration<double>(d_options.interval))
         publish();
+}
+
+void robustness_probe_impl::finish(const frame_batch& tail)
+{
+    std::span<const tag_t> tags = tail.tags[0];
+    follow_snr(tags);
+    d_labels.read(tail);
+    publish();
+}
+
+void robustness_probe_impl::follow_snr(std::span<const tag_t>& tags, uint64_t offset)
+{
+    for (; !tags.empty() && tags[0].offset <= offset; tags = tags.subspan(1))
+        if (pmt::eq(tags[0].key, keys().snr_db) && is_real_number(tags[0].value))
+            d_snr_db = pmt::to_double(tags[0].value);
 }
 
 void robustness_probe_impl::publish()

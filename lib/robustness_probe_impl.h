@@ -22,11 +22,9 @@ public:
 
 private:
     void process(const frame_batch& batch) override;
-    void finish(const frame_batch& tail) override
-    {
-        d_labels.read(tail, tail.tags[0]);
-        publish();
-    }
+    void finish(const frame_batch& tail) override;
+    //! Takes from `tags` those up to `offset`.
+    void follow_snr(std::span<const tag_t>& tags, uint64_t offset = UINT64_MAX);
     std::vector<int> decide(const gr_complex* samples, int64_t frames) const;
     void publish();
     void write_report() const;

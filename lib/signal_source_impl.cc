@@ -49,7 +49,7 @@ void signal_source_impl::set_snr_db(double snr_db)
 int signal_source_impl::work(int noutput_items,
                              gr_vector_const_void_star&,
                              gr_vector_void_star& output_items)
-{
+try {
     const gr::thread::scoped_lock lock(d_setlock);
     const int length = d_profile.frame_length;
     auto* const out = static_cast<gr_complex*>(output_items[0]);
@@ -75,6 +75,9 @@ int signal_source_impl::work(int noutput_items,
         made += count;
     }
     return made;
+} catch (const std::exception& cause) {
+    d_error.set(d_logger, cause);
+    return WORK_DONE;
 }
 
 } // namespace gr::amc

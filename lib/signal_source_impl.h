@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "block_error.h"
 #include "signal/profile.h"
 
 #include <gnuradio/amc/signal_source.h>
@@ -14,6 +15,7 @@ public:
 
     void set_classes(const std::vector<std::string>& classes) override;
     void set_snr_db(double snr_db) override;
+    std::string error() const override { return d_error.get(); }
 
     int work(int noutput_items,
              gr_vector_const_void_star&,
@@ -26,6 +28,7 @@ private:
     uint64_t d_seed, d_frames;
     int d_repeat;
     std::vector<gr_complex> d_frame; //!< the one going out
+    block_error d_error;
 };
 
 } // namespace gr::amc

@@ -3,6 +3,8 @@
 
 #include "keys.h"
 
+#include <utility>
+
 namespace gr::amc {
 namespace {
 

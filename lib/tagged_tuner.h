@@ -9,12 +9,6 @@
 
 namespace gr::amc {
 
-inline frame_format format_of(const model& classifier)
-{
-    return { classifier.frame_length(), classifier.samples_per_symbol(),
-             classifier.level() };
-}
-
 //! The tuner on a stream with tags, for the blocks that tune.
 class tagged_tuner
 {

@@ -7,6 +7,8 @@
 
 #include <gnuradio/io_signature.h>
 
+#include <utility>
+
 namespace gr::amc {
 
 tuner::sptr
@@ -14,10 +16,8 @@ tuner::make(const std::string& model, const tuner_options& options, bool keep_up
 {
     require(options.tune.value_or(true),
             "the tuner always tunes: leave the block out instead");
-    const network net = load_network(model);
-    return gnuradio::make_block_sptr<tuner_impl>(
-        frame_format{ net.graph.frame_length(), net.samples_per_symbol, net.level },
-        options, keep_up);
+    return gnuradio::make_block_sptr<tuner_impl>(load_network(model).format(), options,
+                                                 keep_up);
 }
 
 tuner_impl::tuner_impl(const frame_format& format,

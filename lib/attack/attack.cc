@@ -15,6 +15,7 @@ namespace {
 struct method {
     const char* name;
     proposal (*run)(const problem&);
+    double passes; //!< through the network, for a frame, roughly and by default
 };
 
 proposal universal(const problem& task)
@@ -24,14 +25,14 @@ proposal universal(const problem& task)
 }
 
 constexpr method methods[] = {
-    { "grs", golden_ratio_search },
-    { "bisection", bisection },
-    { "fgsm", fgsm },
-    { "pgd", pgd },
-    { "cw", carlini_wagner },
-    { "noise", nullptr },
-    { "minimal", minimal },
-    { "universal", universal },
+    { "grs", golden_ratio_search, 100 },
+    { "bisection", bisection, 100 },
+    { "fgsm", fgsm, 4 },
+    { "pgd", pgd, 25 },
+    { "cw", carlini_wagner, 600 },
+    { "noise", nullptr, 2 },
+    { "minimal", minimal, 400 },
+    { "universal", universal, 2 },
 };
 
 struct checked {
@@ -192,32 +193,40 @@ attack_result attack(const model& victim,
     options.validate(victim.labels());
     const int64_t classes = std::ssize(victim.labels()), each = victim.frame_length();
     model::state& state = victim.internals();
-    const model_turn turn(state);
+    const model_turn turn(
+        state, static_cast<double>(count) *
+                   methods[choose("method", options.method, attack_methods())].passes);
     attack_result out = blank_result(count, each, options.class_sizes ? classes : 0);
-    // Where it can, each thread attacks a few frames by itself. That shares out the work
-    // between the executor's calls too, and keeps it in the cache.
-    const engine& runner = state.engine;
-    const int threads =
-        runner.concurrent && count >= int64_t{ 4 } * runner.threads ? runner.threads : 1;
-    // A search holds one gradient for each class of each frame.
-    const int64_t batch =
-        std::max<int64_t>(1, int64_t{ victim.batch() } * (threads > 1 ? 3 : 12) /
-                                 std::max<int64_t>(classes, 24));
-    const int64_t rounds = (count + batch * threads - 1) / (batch * threads);
-    const int64_t parts = std::min(count, rounds * threads);
     const Tensor known = state.label_tensor(labels, count);
     const Tensor pattern = options.method == "universal" || options.match == "universal"
                                ? find_pattern(state, options)
                                : Tensor();
-    const auto attack_part = [&](int64_t part, int) {
-        const torch_scope scope(1, /*gradients=*/false);
-        const int64_t first = part * count / parts,
-                      size = (part + 1) * count / parts - first;
-        attack_batch(state, state.upload(frames + first * each, size),
-                     known.narrow(0, first, size), options, pattern,
-                     static_cast<int64_t>(first_frame), first, out);
-    };
-    parallel_for(threads, parts, attack_part);
+    int64_t done = 0;
+    state.within_memory([&, &runner = state.engine] {
+        const int64_t start = done, left = count - done;
+        // Where it can, each thread attacks a few frames by itself. That shares out the
+        // work between the executor's calls too, and keeps it in the cache.
+        const int threads = runner.concurrent && left >= int64_t{ 4 } * runner.threads
+                                ? runner.threads
+                                : 1;
+        // A search holds one gradient for each class of each frame.
+        const int64_t batch =
+            std::max<int64_t>(1, int64_t{ victim.batch() } * (threads > 1 ? 3 : 12) /
+                                     std::max<int64_t>(classes, 24));
+        const int64_t rounds = (left + batch * threads - 1) / (batch * threads);
+        const int64_t parts = std::min(left, rounds * threads);
+        parallel_for(threads, parts, [&](int64_t part, int) {
+            const torch_scope scope(1, /*gradients=*/false);
+            const int64_t first = start + part * left / parts,
+                          size = start + (part + 1) * left / parts - first;
+            attack_batch(state, state.upload(frames + first * each, size),
+                         known.narrow(0, first, size).to(runner.device), options,
+                         pattern.defined() ? pattern.to(runner.device) : pattern,
+                         static_cast<int64_t>(first_frame), first, out);
+            if (threads == 1)
+                done = first + size;
+        });
+    });
     return out;
 }
 

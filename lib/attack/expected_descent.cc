@@ -148,20 +148,23 @@ Tensor fit_pattern(const problem& task)
         std::vector<int64_t> rows(batch), numbers(batch);
         std::ranges::generate(rows, [&] { return random.below(task.count()); });
         std::iota(numbers.begin(), numbers.end(), 0);
-        const Tensor chosen = to_tensor(rows, pattern.device());
+        const auto pick = [&](const Tensor& all) {
+            return all.index_select(0, to_tensor(rows, all.device()))
+                .to(pattern.device());
+        };
         const problem part{ task.model,
                             task.options,
-                            task.frames.index_select(0, chosen),
+                            pick(task.frames),
                             {},
-                            task.labels.index_select(0, chosen),
+                            pick(task.labels),
                             task.target,
-                            { task.budget.linf,
-                              task.budget.radius.index_select(0, chosen) },
+                            { task.budget.linf, pick(task.budget.radius) },
                             numbers };
         return pull(part, pattern * per_frame(part.budget.radius), i).sum(0, true);
     };
-    return descend(task.options, { task.budget.linf, task.frames.new_ones({ 1 }) }, {},
-                   task.frames.new_zeros({ 1, task.frames.size(1), 2 }), on_a_batch)
+    const Tensor one = at::ones({ 1 }, task.frames.options().device(task.model.device));
+    return descend(task.options, { task.budget.linf, one }, {},
+                   one.new_zeros({ 1, task.frames.size(1), 2 }), on_a_batch)
         .perturbation;
 }
 

@@ -178,7 +178,15 @@ private:
     //! Tries each ray's probe.
     void evaluate(const std::vector<ray*>& rays)
     {
+        step(step(rays, d_task.model), d_task.model.in_float32());
+    }
+
+    //! Waits for the device only to read the leads. Returns the rays that are in doubt.
+    std::vector<ray*> step(const std::vector<ray*>& rays, const engine& model)
+    {
         const auto device = d_steps.device();
+        const bool rounds = model.fast != model.exact;
+        std::vector<ray*> doubtful;
         for (int64_t first = 0; first < std::ssize(rays); first += slice()) {
             const auto part = std::span(rays).subspan(
                 first, std::min(slice(), std::ssize(rays) - first));
@@ -194,20 +202,23 @@ private:
                                        .mul_(per_frame(to_tensor(sizes, device)))
                                        .add_(d_task.frames.index_select(0, frames));
             const Tensor labels = d_task.labels.index_select(0, frames);
-            Tensor logits = d_task.model.fast->logits(samples);
-            d_task.model.settle(samples, logits, [&](const Tensor& z) {
-                return lead(z, labels, d_task.target) - clear_margin;
-            });
-            const auto leads = to_vector<float>(lead(logits, labels, d_task.target));
+            const Tensor logits = model.fast->logits(samples);
+            Tensor ahead = lead(logits, labels, d_task.target);
+            if (rounds)
+                ahead.masked_fill_(model.in_doubt(logits, ahead - clear_margin), NAN);
+            const auto leads = to_vector<float>(ahead);
             for (size_t i = 0; i < part.size(); ++i) {
                 ray& r = *part[i];
                 r.lead = leads[i];
+                if (rounds && std::isnan(r.lead))
+                    doubtful.push_back(&r);
                 if (r.fooled()) {
                     r.found = std::min(r.found, r.probe);
                     d_frames[r.frame].best = std::min(d_frames[r.frame].best, r.found);
                 }
             }
         }
+        return doubtful;
     }
 
     const problem& d_task;

@@ -4,6 +4,8 @@
 #include "attack/problem.h"
 #include "signal/dsp.h"
 
+#include <utility>
+
 namespace gr::amc {
 namespace {
 

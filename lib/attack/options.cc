@@ -19,13 +19,6 @@ void require_range(const char* name,
                 ": give a number from ", least, " to ", most);
 }
 
-void require_positive(const char* name, std::optional<double> value)
-{
-    if (value)
-        require(*value > 0 && std::isfinite(*value), name, " is ", *value,
-                ": give a finite number above 0");
-}
-
 } // namespace
 
 int target_index(const attack_options& options, const std::vector<std::string>& labels)

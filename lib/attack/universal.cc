@@ -9,6 +9,16 @@
 #include <sys/stat.h>
 
 namespace gr::amc {
+
+struct pattern_cache {
+    //! The latest universal perturbation that was fitted on synthetic frames.
+    Tensor fitted;
+    std::optional<attack_options> options;
+    //! The latest one that was read, and what tells its file from any other.
+    Tensor read;
+    std::string stamp;
+};
+
 namespace {
 
 constexpr file_format pattern_format{ "gr-amc perturbation", 1 };
@@ -42,47 +52,58 @@ Tensor load_pattern(const std::string& path, int64_t length)
     }
 }
 
-Tensor fit(const model::state& victim,
+//! The frames and their labels stay on the CPU, and so does the pattern.
+Tensor fit(model::state& victim,
            const Tensor& frames,
            const Tensor& given,
            const attack_options& options)
 {
-    const Tensor logits = victim.engine.logits(frames);
-    const Tensor rows = rows_where(logits.isfinite().all(1));
-    require(rows.numel() > 0, "a universal perturbation needs frames to be fitted on, "
-                              "that are not NaN, infinite or all zero");
-    const Tensor valid = frames.index_select(0, rows);
-    return fit_pattern(
-        { victim.engine,
-          options,
-          valid,
-          {},
-          at::where(given >= 0, given, logits.argmax(1)).index_select(0, rows),
-          target_index(options, victim.net.labels),
-          ball::around(valid, options) });
+    Tensor pattern;
+    victim.within_memory([&, &runner = victim.engine] {
+        std::vector<Tensor> parts;
+        for (const Tensor& part : frames.split(victim.batch))
+            parts.push_back(runner.logits(part.to(runner.device)).cpu());
+        const Tensor logits = at::cat(parts), rows = rows_where(logits.isfinite().all(1));
+        require(rows.numel() > 0,
+                "a universal perturbation needs frames to be fitted on, "
+                "that are not NaN, infinite or all zero");
+        const Tensor valid = frames.index_select(0, rows);
+        pattern =
+            fit_pattern(
+                { runner,
+                  options,
+                  valid,
+                  {},
+                  at::where(given >= 0, given, logits.argmax(1)).index_select(0, rows),
+                  target_index(options, victim.net.labels),
+                  ball::around(valid, options) })
+                .cpu();
+    });
+    return pattern;
 }
 
 } // namespace
 
 Tensor find_pattern(model::state& victim, const attack_options& options)
 {
-    const at::Device device = victim.engine.device;
+    if (!victim.patterns)
+        victim.patterns = std::make_shared<pattern_cache>();
+    pattern_cache& kept = *victim.patterns;
     if (!options.pattern.empty()) {
         const std::string stamp = stamp_of(options.pattern);
-        if (stamp.empty() || stamp != victim.read_pattern_stamp) {
-            victim.read_pattern =
-                load_pattern(options.pattern, victim.net.graph.frame_length()).to(device);
-            victim.read_pattern_stamp = stamp;
+        if (stamp.empty() || stamp != kept.stamp) {
+            kept.read = load_pattern(options.pattern, victim.net.graph.frame_length());
+            kept.stamp = stamp;
         }
-        return victim.read_pattern;
+        return kept.read;
     }
-    if (victim.pattern_options != options) {
+    if (kept.options != options) {
         constexpr int64_t count = 480;
-        victim.pattern = fit(victim, trial_frames(victim.net, count).to(device),
-                             to_tensor(std::vector<int64_t>(count, -1), device), options);
-        victim.pattern_options = options;
+        kept.fitted = fit(victim, trial_frames(victim.net, count),
+                          victim.label_tensor(nullptr, count), options);
+        kept.options = options;
     }
-    return victim.pattern;
+    return kept.fitted;
 }
 
 Tensor spend(const ball& budget, const Tensor& pattern)
@@ -100,8 +121,8 @@ std::vector<gr_complex> fit_universal(const model& victim,
     options.method = "universal";
     options.validate(victim.labels());
     model::state& state = victim.internals();
-    const model_turn turn(state);
-    const Tensor pattern = fit(state, state.upload(frames, count),
+    const model_turn turn(state, static_cast<double>(count));
+    const Tensor pattern = fit(state, view_frames(frames, count, victim.frame_length()),
                                state.label_tensor(labels, count), options);
     std::vector<gr_complex> out(victim.frame_length());
     const ball unit_power{ false, pattern.new_full({ 1 }, std::sqrt(out.size())) };
@@ -122,13 +143,13 @@ std::vector<gr_complex> universal_perturbation(const model& victim,
                                                const attack_options& options)
 {
     model::state& state = victim.internals();
-    const model_turn turn(state);
+    const model_turn turn(state, 0);
     const Tensor x = view_frames(frames, count, victim.frame_length());
     ball budget = ball::around(x, options).less_rounding(x);
     budget.radius *= usable(x);
     std::vector<gr_complex> out(count * victim.frame_length());
     view_frames(out.data(), count, victim.frame_length())
-        .copy_(spend(budget, find_pattern(state, options).cpu()));
+        .copy_(spend(budget, find_pattern(state, options)));
     return out;
 }
 

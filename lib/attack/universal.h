@@ -6,8 +6,8 @@
 
 namespace gr::amc {
 
-//! The options' pattern file, or else one fitted on synthetic frames. The caller has the
-//! turn.
+//! The options' pattern file, or else one fitted on synthetic frames, on the CPU. The
+//! caller has the turn.
 Tensor find_pattern(model::state& victim, const attack_options& options);
 
 //! The pattern at each frame's budget.

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <iterator>
+#include <optional>
 #include <sstream>
 #include <stdexcept>
 #include <string>
@@ -30,6 +32,13 @@ void require(bool condition, const Parts&... parts)
 {
     if (!condition)
         reject(parts...);
+}
+
+inline void require_positive(const char* name, std::optional<double> value)
+{
+    if (value)
+        require(*value > 0 && std::isfinite(*value), name, " is ", *value,
+                ": give a finite number above 0");
 }
 
 template <class Names>

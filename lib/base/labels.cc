@@ -3,6 +3,8 @@
 
 #include "base/error.h"
 
+#include <boost/algorithm/string/case_conv.hpp>
+
 #include <charconv>
 
 namespace gr::amc {
@@ -14,22 +16,25 @@ bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 std::string lower_case(std::string name)
 {
-    for (char& c : name)
-        if (c >= 'A' && c <= 'Z')
-            c += 'a' - 'A';
+    boost::to_lower(name, std::locale::classic());
     return name;
 }
 
 std::string label_key(const std::string& label)
 {
-    std::string key = lower_case(label);
-    std::erase_if(key, [](char c) {
-        return static_cast<unsigned char>(c) < 128 && !is_digit(c) &&
-               (c < 'a' || c > 'z');
-    });
+    const std::string lower = lower_case(label);
+    std::string key;
+    for (size_t i = 0; i < lower.size(); ++i) {
+        const char c = lower[i];
+        const bool decimal_point =
+            c == '.' && i > 0 && is_digit(lower[i - 1]) && is_digit(lower[i + 1]);
+        if (static_cast<unsigned char>(c) >= 128 || is_digit(c) ||
+            (c >= 'a' && c <= 'z') || decimal_point)
+            key += c;
+    }
     std::ranges::rotate(key, std::ranges::find_if_not(key, is_digit));
-    // Punctuation is all that tells -10 from 10, and 1.5 from 15.
-    return std::ranges::all_of(key, is_digit) ? label : key;
+    // Punctuation is all that tells -10 from 10.
+    return key.find_first_not_of("0123456789.") == std::string::npos ? label : key;
 }
 
 label_index::label_index(const std::vector<std::string>& classes)
@@ -67,7 +72,7 @@ label_map::label_map(const std::vector<std::string>& pairs)
 {
     for (const std::string& pair : pairs) {
         require(std::ranges::count(pair, '=') == 1 && pair[0] != '=', "label_map has '",
-                pair, "': give FROM=TO, with spaces between several");
+                pair, "': give FROM=TO, and each pair as a word or list item of its own");
         d_from.push_back(pair.substr(0, pair.find('=')));
         d_to.push_back(pair.substr(pair.find('=') + 1));
         require(std::ranges::count(d_from, d_from.back()) == 1, "label_map has '",

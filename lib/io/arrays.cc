@@ -3,6 +3,7 @@
 
 #include "base/interrupt.h"
 #include "base/labels.h"
+#include "io/safetensors.h"
 #include "signal/dsp.h"
 #include "signal/radioml.h"
 
@@ -152,10 +153,7 @@ int label_of(column& y,
 
 } // namespace
 
-int64_t stored_array::size() const
-{
-    return std::accumulate(shape.begin(), shape.end(), int64_t{ 1 }, std::multiplies());
-}
+int64_t stored_array::size() const { return element_count(shape); }
 
 std::string stored_array::shown() const
 {
@@ -194,9 +192,11 @@ recording from_samples(const std::string& name, const stored_array& x, reading& 
             "before or after the length");
     const int64_t length = shape[in_turns ? rank - 2 : rank - 1];
     const interleaving layout(true, 1, from.options);
+    // A long row by itself is how MATLAB and others save a stream.
+    const bool lone_frame = x.shape[0] == 1 && length <= 1024;
     return { .samples = rank == 3 ? shape[0] * length : length,
              .read = in_turns ? layout.reader(values) : planar(values, length),
-             .frame_length = rank == 3 ? length : 0 };
+             .frame_length = rank == 3 || lone_frame ? length : 0 };
 }
 
 recording from_arrays(stored_arrays arrays, bool radioml, reading& from)

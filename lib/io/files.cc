@@ -3,6 +3,8 @@
 
 #include "base/error.h"
 
+#include <fcntl.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -39,12 +41,37 @@ void require_writable(const std::filesystem::path& path)
             ": it is a folder; give a file name");
 }
 
+void require_new(const std::filesystem::path& output, bool may_replace)
+{
+    require(may_replace || !std::filesystem::exists(output), output.string(),
+            " exists: give another name, or --overwrite");
+}
+
 void require_apart(const std::filesystem::path& output,
                    const std::filesystem::path& input)
 {
     std::error_code missing;
     require(!std::filesystem::equivalent(input, output, missing),
             "the output would replace its input, ", input.string());
+}
+
+output_lock::output_lock(const std::filesystem::path& output)
+    : d_path(output.string() + ".lock"),
+      d_file(open(d_path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666))
+{
+    // Any other failure means that this file system has no locks.
+    if (flock(d_file, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+        close(d_file);
+        reject("cannot write ", output.string(), ": another run is using it");
+    }
+}
+
+output_lock::~output_lock()
+{
+    std::error_code ignored;
+    if (std::filesystem::is_empty(d_path, ignored))
+        std::filesystem::remove(d_path, ignored);
+    close(d_file);
 }
 
 } // namespace gr::amc

@@ -102,23 +102,28 @@ sample_moments frame_set::moments() const
 {
     const int64_t at_once = std::max<int64_t>(1, (1 << 18) / d_length);
     double sum = 0, squares = 0;
+    int64_t finite = 0;
     std::vector<gr_complex> samples(at_once * d_length);
     for (int64_t first = 0; first < size(); first += at_once) {
         std::vector<int64_t> frames(std::min(at_once, size() - first));
         std::iota(frames.begin(), frames.end(), first);
         read(frames, samples.data());
-        const float* values = reals(samples.data());
-        const size_t count = frames.size() * 2 * d_length;
-#pragma omp simd reduction(+ : sum, squares)
-        for (size_t i = 0; i < count; ++i) {
-            sum += values[i];
-            squares += static_cast<double>(values[i]) * values[i];
+        for (size_t frame = 0; frame < frames.size(); ++frame) {
+            const float* values = reals(&samples[frame * d_length]);
+            double own_sum = 0, own_squares = 0;
+#pragma omp simd reduction(+ : own_sum, own_squares)
+            for (int64_t i = 0; i < 2 * d_length; ++i) {
+                own_sum += values[i];
+                own_squares += static_cast<double>(values[i]) * values[i];
+            }
+            if (std::isfinite(own_squares))
+                sum += own_sum, squares += own_squares, ++finite;
         }
     }
-    const auto count = static_cast<double>(size() * 2 * d_length);
+    const auto count = static_cast<double>(finite * 2 * d_length);
     const double mean = sum / count, deviation = std::sqrt(squares / count - mean * mean);
     require(std::isfinite(deviation) && deviation > 0, d_data->path(),
-            ": its samples are constant, or hold NaN or infinity");
+            ": its samples are constant, or all its frames hold NaN or infinity");
     return { mean, deviation };
 }
 

@@ -2,11 +2,11 @@
 #include "io/hdf5_file.h"
 
 #include "io/arrays.h"
-#include "signal/dsp.h"
 
-#include <highfive/highfive.hpp>
+#include <H5Cpp.h>
 
 #include <cerrno>
+#include <cstring>
 #include <mutex>
 #include <system_error>
 
@@ -15,45 +15,92 @@ namespace {
 
 constexpr size_t length = 1024, class_count = 24;
 constexpr auto synthetic_mark = "synthetic";
-using extents = std::vector<size_t>;
+using extents = std::vector<hsize_t>;
 
 //! HDF5 is seldom built thread-safe.
 std::recursive_mutex library_mutex;
 
+//! Has the library to itself, and keeps the cause of a failure that it would print.
+class library_turn
+{
+public:
+    library_turn()
+    {
+        H5Eget_auto2(H5E_DEFAULT, &d_printer, &d_printer_data);
+        H5Eset_auto2(H5E_DEFAULT, keep_cause, &cause);
+    }
+    ~library_turn() { H5Eset_auto2(H5E_DEFAULT, d_printer, d_printer_data); }
+    library_turn(const library_turn&) = delete;
+    library_turn& operator=(const library_turn&) = delete;
+
+    std::string cause;
+
+private:
+    static herr_t keep_cause(hid_t stack, void* kept)
+    {
+        const auto note = [](unsigned, const H5E_error2_t* step, void* deepest) {
+            *static_cast<std::string*>(deepest) = step->desc != nullptr ? step->desc : "";
+            return 0;
+        };
+        return H5Ewalk2(stack, H5E_WALK_DOWNWARD, note, kept);
+    }
+
+    std::scoped_lock<std::recursive_mutex> d_lock{ library_mutex };
+    H5E_auto2_t d_printer = nullptr;
+    void* d_printer_data = nullptr;
+};
+
 template <class Work>
 auto with_library(const Work& work)
 {
-    const std::scoped_lock lock(library_mutex);
-    const HighFive::SilenceHDF5 quiet;
+    library_turn turn;
     try {
         return work();
-    } catch (const HighFive::Exception& error) {
-        reject("it is cut off, damaged or not HDF5: ", error.what());
+    } catch (const H5::Exception&) {
+        reject("it is cut off, damaged or not HDF5: ", turn.cause);
     }
 }
 
 void writing(const std::string& path, const auto& work)
 {
-    const std::scoped_lock lock(library_mutex);
-    const HighFive::SilenceHDF5 quiet;
+    library_turn turn;
     errno = 0;
     try {
         work();
-    } catch (const HighFive::Exception& error) {
+    } catch (const H5::Exception&) {
         const int cause = errno;
         reject("cannot write ", path, ": ",
-               cause != 0 ? std::generic_category().message(cause) : error.what());
+               cause != 0 ? std::generic_category().message(cause) : turn.cause);
     }
 }
 
-//! HDF5 cannot close a file whose buffer does not fit on the disk.
-struct unbuffered {
-    void apply(hid_t access) const { H5Pset_sieve_buf_size(access, 0); }
-};
+H5::DataSpace space_of(const extents& shape)
+{
+    return { static_cast<int>(shape.size()), shape.data() };
+}
+
+extents shape_of(const H5::DataSet& array)
+{
+    const H5::DataSpace space = array.getSpace();
+    extents shape(space.getSimpleExtentNdims());
+    space.getSimpleExtentDims(shape.data());
+    return shape;
+}
+
+//! The places in the file of `count` whole rows, and a place for them in memory.
+std::pair<H5::DataSpace, H5::DataSpace>
+rows_of(const H5::DataSet& array, hsize_t first, hsize_t count)
+{
+    extents shape = shape_of(array), offset(shape.size());
+    shape[0] = count, offset[0] = first;
+    const H5::DataSpace stored = array.getSpace();
+    stored.selectHyperslab(H5S_SELECT_SET, shape.data(), offset.data());
+    return { stored, space_of(shape) };
+}
 
 struct open_file {
-    HighFive::File file;
-    std::map<std::string, HighFive::DataSet> arrays;
+    H5::H5File file;
+    std::map<std::string, H5::DataSet> arrays;
 };
 
 //! Where to find an array again, once other files have been read in between.
@@ -61,11 +108,11 @@ struct array_address {
     storage* home;
     std::string path, name;
 
-    const HighFive::DataSet& open() const
+    const H5::DataSet& open() const
     {
         open_file& kept = home->keep("hdf5:" + path, [&] {
             return std::shared_ptr<open_file>(
-                new open_file{ HighFive::File(path) }, [](const open_file* closed) {
+                new open_file{ { path, H5F_ACC_RDONLY } }, [](const open_file* closed) {
                     const std::scoped_lock lock(library_mutex);
                     delete closed;
                 });
@@ -73,85 +120,97 @@ struct array_address {
         if (!kept.arrays.contains(name)) {
             // A compressed file may spread one row over many chunks, which must all stay
             // cached.
-            HighFive::DataSetAccessProps access;
-            access.add(HighFive::Caching(100003, size_t{ 256 } << 20));
-            kept.arrays.emplace(name, kept.file.getDataSet(name, access));
+            const H5::DSetAccPropList access;
+            access.setChunkCache(100003, size_t{ 256 } << 20, H5D_CHUNK_CACHE_W0_DEFAULT);
+            kept.arrays.emplace(name, kept.file.openDataSet(name, access));
         }
         return kept.arrays.at(name);
     }
 };
 
 //! h5py stores a complex number as a pair of floats called r and i.
-HighFive::CompoundType complex_pair()
+H5::CompType complex_pair()
 {
-    return { { { "r", HighFive::create_datatype<float>(), 0 },
-               { "i", HighFive::create_datatype<float>(), sizeof(float) } },
-             2 * sizeof(float) };
+    const H5::CompType pair(sizeof(gr_complex));
+    pair.insertMember("r", 0, H5::PredType::NATIVE_FLOAT);
+    pair.insertMember("i", sizeof(float), H5::PredType::NATIVE_FLOAT);
+    return pair;
 }
 
-char kind_of(const HighFive::DataType& type)
+//! NumPy's letter for the kind of values, and its name.
+std::pair<char, std::string> kind_of(const H5::DataType& type)
 {
+    const size_t bits = 8 * type.getSize();
     switch (type.getClass()) {
-    case HighFive::DataTypeClass::Float:
-        return 'f';
-    case HighFive::DataTypeClass::Integer:
-    case HighFive::DataTypeClass::Enum:
-        return 'i';
-    case HighFive::DataTypeClass::String:
-        return 'U';
-    case HighFive::DataTypeClass::Compound:
-        return H5Tget_member_index(type.getId(), "r") == 0 &&
-                       H5Tget_member_index(type.getId(), "i") == 1
-                   ? 'c'
-                   : 'O';
+    case H5T_FLOAT:
+        return { 'f', text("Float", bits) };
+    case H5T_INTEGER:
+    case H5T_ENUM:
+        return { 'i', text("Integer", bits) };
+    case H5T_STRING:
+        return { 'U', "text" };
+    case H5T_COMPOUND:
+        if (H5Tget_member_index(type.getId(), "r") == 0 &&
+            H5Tget_member_index(type.getId(), "i") == 1)
+            return { 'c', text("Complex", bits) };
+        [[fallthrough]];
     default:
-        return 'O';
+        return { 'O', "records" };
     }
 }
 
-void read_values(const HighFive::DataSet& array,
-                 extents shape,
+void read_values(const H5::DataSet& array,
+                 const extents& shape,
                  bool complex,
                  int64_t first,
                  std::span<float> out)
 {
     constexpr size_t most_row = 1 << 24;
-    const HighFive::DataType type =
-        complex ? HighFive::DataType(complex_pair()) : HighFive::create_datatype<float>();
+    const H5::DataType type =
+        complex ? H5::DataType(complex_pair()) : H5::DataType(H5::PredType::NATIVE_FLOAT);
     if (shape.empty())
-        return array.read_raw(out.data(), type);
+        return array.read(out.data(), type, H5::DataSpace(H5S_SCALAR));
     size_t row = complex ? 2 : 1;
     for (size_t axis = 1; axis < shape.size(); ++axis)
         row *= shape[axis];
     require(row <= most_row, "its rows have more than 2^24 values");
-    const size_t skipped = first % row;
-    extents offset(shape.size());
-    offset[0] = first / row;
-    shape[0] = (skipped + out.size() + row - 1) / row;
-    if (shape[0] * row == out.size())
-        return array.select(offset, shape).read_raw(out.data(), type);
-    std::vector<float> rows(shape[0] * row);
-    array.select(offset, shape).read_raw(rows.data(), type);
+    const size_t skipped = first % row, count = (skipped + out.size() + row - 1) / row;
+    const auto [stored, in_memory] = rows_of(array, first / row, count);
+    if (count * row == out.size())
+        return array.read(out.data(), type, in_memory, stored);
+    std::vector<float> rows(count * row);
+    array.read(rows.data(), type, in_memory, stored);
     std::copy_n(&rows[skipped], out.size(), out.begin());
 }
 
-std::vector<std::string> read_texts(const HighFive::DataSet& array)
+std::vector<std::string> read_texts(const H5::DataSet& array)
 {
-    auto out = array.getDimensions().empty()
-                   ? std::vector{ array.read<std::string>() }
-                   : array.reshapeMemSpace({ array.getElementCount() })
-                         .read<std::vector<std::string>>();
-    for (std::string& padded : out)
-        padded.resize(std::min(padded.size(), padded.find('\0')));
+    const H5::StrType type = array.getStrType();
+    const H5::DataSpace space = array.getSpace();
+    const size_t count = space.getSimpleExtentNpoints(), width = type.getSize();
+    std::vector<std::string> out;
+    if (type.isVariableStr()) {
+        std::vector<char*> texts(count);
+        array.read(static_cast<void*>(texts.data()), type);
+        for (const char* one : texts)
+            out.emplace_back(one != nullptr ? one : "");
+        H5::DataSet::vlenReclaim(static_cast<void*>(texts.data()), type, space);
+        return out;
+    }
+    std::vector<char> padded(count * width);
+    array.read(padded.data(), type);
+    for (size_t i = 0; i < count; ++i)
+        out.emplace_back(&padded[i * width], strnlen(&padded[i * width], width));
     return out;
 }
 
 stored_array describe(const array_address& address)
 {
-    const HighFive::DataSet& array = address.open();
-    const extents shape = array.getDimensions();
-    const char kind = kind_of(array.getDataType());
-    const std::string type = array.getDataType().string();
+    const H5::DataSet& array = address.open();
+    const extents shape = shape_of(array);
+    const auto described = kind_of(array.getDataType());
+    const char kind = described.first;
+    const std::string type = described.second;
     return { { shape.begin(), shape.end() },
              kind,
              type,
@@ -165,6 +224,22 @@ stored_array describe(const array_address& address)
              [=] { return with_library([&] { return read_texts(address.open()); }); } };
 }
 
+//! All at once, so that from here on only rows are written.
+void lay_out(const H5::H5File& file, hsize_t rows)
+{
+    const H5::StrType words(H5::PredType::C_S1, H5T_VARIABLE);
+    file.createAttribute(synthetic_mark, words, H5::DataSpace(H5S_SCALAR))
+        .write(words, std::string("made by gr-amc's radioml profile"));
+    const H5::DSetCreatPropList early;
+    early.setAllocTime(H5D_ALLOC_TIME_EARLY);
+    const H5::PredType& whole = H5::PredType::NATIVE_INT64;
+    file.createDataSet("X", H5::PredType::NATIVE_FLOAT, space_of({ rows, length, 2 }),
+                       early);
+    file.createDataSet("Y", whole, space_of({ rows, class_count }), early);
+    file.createDataSet("Z", whole, space_of({ rows, 1 }), early);
+    file.flush(H5F_SCOPE_LOCAL);
+}
+
 } // namespace
 
 recordings read_hdf5(reading& from)
@@ -172,16 +247,17 @@ recordings read_hdf5(reading& from)
     const std::string path = from.open(from.path).path;
     stored_arrays arrays;
     const bool synthetic = with_library([&] {
-        const HighFive::File file(path);
-        for (const std::string& name : file.listObjectNames())
-            if (file.getObjectType(name) == HighFive::ObjectType::Dataset)
+        const H5::H5File file(path, H5F_ACC_RDONLY);
+        for (hsize_t i = 0, count = file.getNumObjs(); i < count; ++i)
+            if (const std::string name = file.getObjnameByIdx(i);
+                file.childObjType(name) == H5O_TYPE_DATASET)
                 arrays[name] = describe({ &from.home, path, name });
-        // These may lie within groups.
+        // These may lie within groups, which may be missing too.
         for (const std::string& name :
              { from.options.samples_key, from.options.label_key })
-            if (!name.empty() && file.exist(name))
+            if (!name.empty() && H5Lexists(file.getId(), name.c_str(), H5P_DEFAULT) > 0)
                 arrays[name] = describe({ &from.home, path, name });
-        return file.hasAttribute(synthetic_mark);
+        return file.attrExists(synthetic_mark);
     });
     recording out = from_arrays(std::move(arrays), /*radioml=*/true, from);
     out.synthetic = synthetic;
@@ -191,38 +267,23 @@ recordings read_hdf5(reading& from)
 }
 
 struct radioml_writer::handles {
-    HighFive::File file;
-    HighFive::DataSet x, y, z;
+    H5::H5File file;
+    H5::DataSet x, y, z;
 };
 
 radioml_writer::radioml_writer(const std::string& path, int64_t rows, int64_t written)
     : d_path(path), d_written(written)
 {
     writing(d_path, [&] {
-        HighFive::FileAccessProps access;
-        access.add(unbuffered());
-        if (written > 0) {
-            const HighFive::File file(path, HighFive::File::ReadWrite, access);
-            d_file = std::make_unique<handles>(handles{
-                file, file.getDataSet("X"), file.getDataSet("Y"), file.getDataSet("Z") });
-            return;
-        }
-        const auto n = static_cast<size_t>(rows);
-        HighFive::File file(path, HighFive::File::Truncate, access);
-        file.createAttribute(synthetic_mark,
-                             std::string("made by gr-amc's radioml profile"));
-        // Laid out at once, so that from here on only rows are written.
-        HighFive::DataSetCreateProps early;
-        early.add(HighFive::AllocationTime(H5D_ALLOC_TIME_EARLY));
+        // HDF5 cannot close a file whose buffer does not fit on the disk.
+        const H5::FileAccPropList unbuffered;
+        unbuffered.setSieveBufSize(0);
+        const H5::H5File file(path, written > 0 ? H5F_ACC_RDWR : H5F_ACC_TRUNC,
+                              H5::FileCreatPropList::DEFAULT, unbuffered);
+        if (written == 0)
+            lay_out(file, rows);
         d_file = std::make_unique<handles>(handles{
-            file,
-            file.createDataSet<float>("X", HighFive::DataSpace(extents{ n, length, 2 }),
-                                      early),
-            file.createDataSet<int64_t>(
-                "Y", HighFive::DataSpace(extents{ n, class_count }), early),
-            file.createDataSet<int64_t>("Z", HighFive::DataSpace(extents{ n, 1 }),
-                                        early) });
-        file.flush();
+            file, file.openDataSet("X"), file.openDataSet("Y"), file.openDataSet("Z") });
     });
 }
 
@@ -234,23 +295,27 @@ void radioml_writer::append(const gr_complex* frames,
 {
     const size_t count = labels.size();
     std::vector<int64_t> one_hot(count * class_count), snrs(count, snr_label);
-    for (size_t i = 0; i < count; ++i)
-        one_hot.at(i * class_count + labels[i]) = 1;
+    for (size_t i = 0; i < count; ++i) {
+        require(static_cast<size_t>(labels[i]) < class_count, "label ", labels[i],
+                " is not one of RadioML's classes");
+        one_hot[i * class_count + labels[i]] = 1;
+    }
     writing(d_path, [&] {
         require(d_file != nullptr, "the file is closed");
-        d_file->x.select({ d_written, 0, 0 }, { count, length, 2 })
-            .write_raw(reals(frames));
-        d_file->y.select({ d_written, 0 }, { count, class_count })
-            .write_raw(one_hot.data());
-        d_file->z.select({ d_written, 0 }, { count, 1 }).write_raw(snrs.data());
+        const auto write = [&](const H5::DataSet& array, const void* values) {
+            const auto [stored, in_memory] = rows_of(array, d_written, count);
+            array.write(values, array.getDataType(), in_memory, stored);
+        };
+        write(d_file->x, frames);
+        write(d_file->y, one_hot.data());
+        write(d_file->z, snrs.data());
     });
     d_written += count;
 }
 
 void radioml_writer::close()
 {
-    const std::scoped_lock lock(library_mutex);
-    const HighFive::SilenceHDF5 quiet;
+    library_turn turn;
     d_file.reset();
 }
 

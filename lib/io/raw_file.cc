@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
+#include "io/raw_file.h"
+
 #include "base/labels.h"
 #include "io/interleaved.h"
 
@@ -108,6 +110,12 @@ void read_name(const std::string& name, recording& out)
                 out.sample_rate = rate;
             return;
         }
+}
+
+std::string named_sample_type(const std::filesystem::path& path)
+{
+    const auto type = type_of_name(lower_case(path.filename()));
+    return type ? type->name() : "";
 }
 
 recordings read_raw(reading& from)

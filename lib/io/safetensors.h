@@ -4,10 +4,16 @@
 #include <cstdint>
 #include <filesystem>
 #include <map>
+#include <numeric>
 #include <string>
 #include <vector>
 
 namespace gr::amc {
+
+inline int64_t element_count(const std::vector<int64_t>& shape)
+{
+    return std::accumulate(shape.begin(), shape.end(), int64_t{ 1 }, std::multiplies());
+}
 
 struct array {
     std::vector<int64_t> shape;

@@ -98,6 +98,21 @@ void decode(char kind, int bytes, char* in, std::span<float> out, bool scaled)
     }
 }
 
+void swap_bytes(char* values, int bytes, size_t count)
+{
+    switch (bytes) {
+    case 2:
+        return volk_16u_byteswap(reinterpret_cast<uint16_t*>(values), count);
+    case 4:
+        return volk_32u_byteswap(reinterpret_cast<uint32_t*>(values), count);
+    case 8:
+        return volk_64u_byteswap(reinterpret_cast<uint64_t*>(values), count);
+    default:
+        for (size_t i = 0; i < count; ++i)
+            std::reverse(values + i * bytes, values + (i + 1) * bytes);
+    }
+}
+
 } // namespace
 
 void number_type::read(const byte_range& from,
@@ -115,8 +130,7 @@ void number_type::read(const byte_range& from,
         const size_t count = std::min(out.size(), most_bytes / bytes);
         from.read(first * bytes, { buffer.data(), count * bytes });
         if (big_endian)
-            for (size_t i = 0; i < count; ++i)
-                std::reverse(&buffer[i * bytes], &buffer[(i + 1) * bytes]);
+            swap_bytes(buffer.data(), bytes, count);
         decode(kind, bytes, buffer.data(), out.first(count), scaled);
         out = out.subspan(count);
         first += static_cast<int64_t>(count);

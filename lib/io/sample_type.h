@@ -27,7 +27,6 @@ struct sample_type {
     //! From a name of SigMF's, such as ci16_le, or a usual one, such as cs16 or sc16.
     static std::optional<sample_type> parse(const std::string& name);
     std::string name() const;
-    int values() const { return complex ? 2 : 1; }
 };
 
 } // namespace gr::amc

@@ -4,6 +4,8 @@
 #include "io/interleaved.h"
 #include "io/sigmf_metadata.h"
 
+#include <boost/algorithm/string/case_conv.hpp>
+
 namespace gr::amc {
 namespace {
 
@@ -102,8 +104,7 @@ recording attach_data(sigmf_metadata meta, const byte_range& whole, reading& fro
 
 fs::path find_beside(const fs::path& base, const std::string& suffix)
 {
-    std::string upper = suffix;
-    std::ranges::transform(upper, upper.begin(), toupper);
+    const std::string upper = boost::to_upper_copy(suffix, std::locale::classic());
     for (const std::string& usual : { suffix, upper })
         if (fs::exists(base.string() + usual))
             return base.string() + usual;

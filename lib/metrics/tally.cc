@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "metrics/tally.h"
 
+#include "base/error.h"
 #include "signal/dsp.h"
 
 #include <nlohmann/json.hpp>
@@ -96,6 +97,10 @@ void tally::add(const gr_complex* frames,
                 const int* truths,
                 const std::string& norm)
 {
+    for (size_t i = 0; i < result.status.size(); ++i)
+        require(std::max({ result.clean[i], result.best[i],
+                           truths != nullptr ? truths[i] : 0 }) < std::ssize(d_labels),
+                "frame ", i, " has a class beyond the tally's ", d_labels.size());
     for (size_t i = 0; i < result.status.size(); ++i) {
         const size_t length = result.perturbation.size() / result.status.size();
         observation seen{ .truth = truths != nullptr ? truths[i] : -1,

@@ -3,11 +3,15 @@
 target_sources(
     amc_torch
     PRIVATE cpu_executor.cc
+            cuda_graph.cc
             device.cc
             engine.cc
             forward.cc
+            gpu_streams.cc
             make_engine.cc
             model.cc
+            model_state.cc
+            replay_cache.cc
             script.cc
             torch_executor.cc)
 target_sources(gnuradio-amc PRIVATE graph.cc graph_json.cc model_file.cc network.cc networks.cc
@@ -20,5 +24,13 @@ set_source_files_properties(
 
 set_source_files_properties(model.cc TARGET_DIRECTORY amc_torch
                             PROPERTIES COMPILE_DEFINITIONS AMC_VERSION="${PROJECT_VERSION}")
+
+if(LibTorch_CUDA_GRAPHS)
+    set_source_files_properties(
+        cuda_graph.cc TARGET_DIRECTORY amc_torch
+        PROPERTIES COMPILE_DEFINITIONS AMC_CUDA_GRAPHS
+                   INCLUDE_DIRECTORIES "${LibTorch_CUDA_INCLUDE_DIRS}"
+                   SKIP_PRECOMPILE_HEADERS ON)
+endif()
 
 add_subdirectory(cpu)

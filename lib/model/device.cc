@@ -27,8 +27,15 @@ struct {
 
 int gpu_count() { return at::hasCUDA() ? at::detail::getCUDAHooks().deviceCount() : 0; }
 
-c10::Device find_device(const std::string& name)
+std::string wanted_device(const std::string& name)
 {
+    const char* const preferred = std::getenv("AMC_DEVICE");
+    return name == "auto" && preferred != nullptr && *preferred != 0 ? preferred : name;
+}
+
+c10::Device find_device(const std::string& given)
+{
+    const std::string name = wanted_device(given);
     require(std::regex_match(name, std::regex("auto|cpu|cuda(:[0-9]{1,2})?")),
             "unknown device '", name, "': choose from auto, cpu, cuda, cuda:N");
     if (name == "cpu" || (name == "auto" && !at::hasCUDA()))
@@ -41,6 +48,15 @@ c10::Device find_device(const std::string& name)
             "of PyTorch");
     at::globalContext().lazyInitDevice(c10::kCUDA);
     return { c10::kCUDA, static_cast<c10::DeviceIndex>(index) };
+}
+
+// By its words: cuBLAS, cuDNN, the driver and TorchScript do not throw OutOfMemoryError.
+bool is_out_of_memory(const std::exception& error)
+{
+    const std::string_view said = error.what();
+    return std::ranges::any_of(
+        std::array{ "out of memory", "_ALLOC_FAILED", "_ALLOCATION_FAILED" },
+        [&](const char* words) { return said.find(words) != std::string_view::npos; });
 }
 
 int find_threads(int option, int most)

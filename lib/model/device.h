@@ -8,8 +8,14 @@
 
 namespace gr::amc {
 
+//! The name as it is, but for "auto", which the variable AMC_DEVICE replaces if it is
+//! set.
+std::string wanted_device(const std::string& name);
+
 //! Resolves "auto", "cpu", "cuda" or "cuda:N", and fails if that device is absent.
 c10::Device find_device(const std::string& name);
+
+bool is_out_of_memory(const std::exception& error);
 
 //! The thread count for an option that is 0 for "the cores, up to `most`".
 int find_threads(int option, int most);

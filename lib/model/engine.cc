@@ -6,19 +6,29 @@ namespace gr::amc {
 Tensor engine::logits(const Tensor& frames) const
 {
     Tensor out = fast->logits(frames);
-    settle(frames, out, [](const Tensor& logits) {
-        const Tensor top = std::get<0>(logits.topk(2, 1));
+    settle_likeliest(frames, out);
+    return out;
+}
+
+Tensor engine::in_doubt(const Tensor& logits, const Tensor& distance) const
+{
+    // Written so that a NaN, from an overflow, is in doubt too.
+    return ~(distance.abs() > doubt * logit_scale(logits));
+}
+
+void engine::settle_likeliest(const Tensor& frames, Tensor& logits) const
+{
+    settle(frames, logits, [](const Tensor& all) {
+        const Tensor top = std::get<0>(all.topk(2, 1));
         return top.select(1, 0) - top.select(1, 1);
     });
-    return out;
 }
 
 void engine::settle(const Tensor& frames, Tensor& logits, const question& asked) const
 {
     if (fast == exact)
         return;
-    // Written so that a NaN, from an overflow, is in doubt too.
-    const Tensor close = rows_where(~(asked(logits).abs() > doubt * logit_scale(logits)));
+    const Tensor close = rows_where(in_doubt(logits, asked(logits)));
     if (close.numel() > 0)
         logits.index_copy_(0, close, exact->logits(frames.index_select(0, close)));
 }

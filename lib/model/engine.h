@@ -29,9 +29,14 @@ struct engine {
     //! Logits whose likeliest class is that of float32.
     Tensor logits(const Tensor& frames) const;
 
+    //! True for the rows of the fast executor's logits that may give `distance` either
+    //! sign.
+    Tensor in_doubt(const Tensor& logits, const Tensor& distance) const;
+
     //! Redoes, in place, the rows of the fast executor's logits that leave `asked` in
     //! doubt.
     void settle(const Tensor& frames, Tensor& logits, const question& asked) const;
+    void settle_likeliest(const Tensor& frames, Tensor& logits) const;
 
     //! The fast executor's gradients, redone where 16 bits overflowed or vanished.
     gradients

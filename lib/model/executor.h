@@ -33,6 +33,9 @@ public:
     //! One forward pass, and the loss's gradient for each of `classes`, [frames, chosen].
     virtual gradients
     differentiate(const Tensor& frames, const Tensor& classes, loss which) = 0;
+
+    //! Gives up, for good, any device memory that it keeps only for speed.
+    virtual void free_memory() {}
 };
 
 } // namespace gr::amc

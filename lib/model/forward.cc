@@ -5,6 +5,7 @@
 #include "model/script.h"
 
 #include <numbers>
+#include <utility>
 
 namespace gr::amc {
 namespace {

@@ -13,4 +13,7 @@ const network& network_of(const model& loaded);
 //! The CUDA GPUs that this LibTorch finds.
 int gpu_count();
 
+//! Whether the library was built with them.
+bool has_cuda_graphs();
+
 } // namespace gr::amc

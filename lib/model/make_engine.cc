@@ -107,7 +107,8 @@ engine make_engine(const network& net, model_options& options)
 
     const auto in_libtorch = [&](const network& which, at::ScalarType type) {
         return std::make_shared<torch_executor>(
-            which, inference_weights(which, out.device), out.device, type, out.threads);
+            which, inference_weights(which, out.device), out.device, type, out.threads,
+            out.device.is_cuda() ? record_cuda_graph : recorder());
     };
     if (out.device.is_cuda() && !net.graph.is_binary()) {
         const network lean = simplify(net);

@@ -15,8 +15,7 @@
 
 namespace gr::amc {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_ONLY_SERIALIZE(
-    normalisation, by_rms, by_peak, mean, deviation)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(normalisation, by_rms, by_peak, mean, deviation)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(array, shape, values)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(safetensors, arrays, metadata)
 

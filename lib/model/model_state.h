@@ -3,42 +3,66 @@
 
 #include "model/device.h"
 #include "model/engine.h"
+#include "model/gpu_streams.h"
 #include "model/network.h"
 
 #include <c10/core/StreamGuard.h>
-#include <gnuradio/amc/attack.h>
+#include <gnuradio/amc/model.h>
 
+#include <atomic>
 #include <mutex>
 
 namespace gr::amc {
 
+//! A model on its device. But for `batch` and options(), using it needs a model_turn.
 struct model::state {
+    state(const std::string& name, const model_options& given);
+
     network net;
     std::string path;
-    model_options options;
     amc::engine engine;
-    std::optional<c10::Stream>
-        stream; //!< on a GPU, so that models do not wait for each other
+    std::unique_ptr<gpu_streams> streams; //!< null on the CPU
+    std::atomic<int> batch = 1;
     std::mutex mutex;
-    //! The latest universal perturbation that was fitted on synthetic frames.
-    Tensor pattern;
-    std::optional<attack_options> pattern_options;
-    //! The latest one that was read, and what tells its file from any other.
-    Tensor read_pattern;
-    std::string read_pattern_stamp;
+    std::shared_ptr<struct pattern_cache> patterns; //!< kept here by the attack layer
+
+    model_options options() const;
+
+    //! With device "auto", moves to a GPU once enough passes have been asked for.
+    void expect(double passes);
+
+    /*!
+     * Calls `work` until it ends without running out of memory. Each time it does,
+     * `batch` halves, and after a batch of one the model leaves the GPU.
+     */
+    void within_memory(const std::function<void()>& work);
 
     //! Copies frames to the device.
     Tensor upload(const gr_complex* frames, int64_t count) const;
-    //! Checks labels, and copies them to the device. Null means that all are unknown.
+    //! Checks labels. Null means that all are unknown. They stay on the CPU.
     Tensor label_tensor(const int* labels, int64_t count, bool all_known = false) const;
+
+private:
+    void place(const std::string& device);
+
+    model_options d_given;
+    bool d_may_move;
+    double d_cpu_seconds = 0; //!< that the work so far is reckoned at
+
+    mutable std::mutex d_options_mutex;
+    model_options d_options;
 };
 
 //! Held for the length of each call on a model.
 class model_turn
 {
 public:
-    explicit model_turn(model::state& state) : d_lock(state.mutex), d_stream(state.stream)
+    //! \param passes about how many times the call takes a frame through the network
+    model_turn(model::state& state, double passes) : d_lock(state.mutex)
     {
+        state.expect(passes);
+        if (state.streams)
+            d_stream.reset_stream(state.streams->work());
     }
 
 private:

@@ -17,11 +17,6 @@ namespace {
  */
 constexpr float initial_rotation = 0.3F;
 
-int64_t element_count(const std::vector<int64_t>& shape)
-{
-    return std::accumulate(shape.begin(), shape.end(), int64_t{ 1 }, std::multiplies());
-}
-
 } // namespace
 
 void network::validate() const
@@ -92,9 +87,11 @@ network combine(const std::vector<network>& members, const std::vector<double>& 
     for (const network& member : members) {
         require(member.labels == out.labels &&
                     member.normalisation == out.normalisation &&
-                    member.graph.frame_length() == out.graph.frame_length(),
-                "the members of an ensemble must share labels, frame length and "
-                "normalisation");
+                    member.graph.frame_length() == out.graph.frame_length() &&
+                    member.tuned == out.tuned &&
+                    (!out.tuned || member.samples_per_symbol == out.samples_per_symbol),
+                "the members of an ensemble must share labels, frame length, "
+                "normalisation and tuning");
         const std::string prefix = text("member", mixture.inputs.size() + 1, ".");
         const node shift = out.graph.last();
         for (node index = 1; index <= member.graph.last(); ++index) {

@@ -3,6 +3,7 @@
 
 #include "io/safetensors.h"
 #include "model/graph.h"
+#include "signal/tuner/frames.h"
 
 namespace gr::amc {
 
@@ -32,6 +33,11 @@ struct network {
     std::string suited_profile() const
     {
         return !profile.empty() ? profile : tuned ? "field" : "radioml";
+    }
+
+    frame_format format() const
+    {
+        return { graph.frame_length(), samples_per_symbol, level };
     }
 
     //! Fails unless the weights, labels and normalisation fit the graph.

@@ -21,7 +21,8 @@ inline Tensor view_frames(const gr_complex* frames, int64_t count, int64_t lengt
 template <class Value>
 Tensor to_tensor(const std::vector<Value>& values, at::Device device)
 {
-    return at::tensor(at::ArrayRef<Value>(values)).to(device);
+    // CUDA stages pageable memory before it returns, so there is no need to wait.
+    return at::tensor(at::ArrayRef<Value>(values)).to(device, /*non_blocking=*/true);
 }
 
 template <class Value>

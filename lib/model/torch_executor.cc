@@ -52,60 +52,107 @@ Tensor slope(const Tensor& logits, const Tensor& classes, loss which)
     return pull.scatter(1, classes, -(odds + 1 - 1) / odds);
 }
 
+//! Gathers, and perhaps TorchScript, copy from the host, which a recording cannot repeat.
+bool can_record(const graph& layers)
+{
+    return std::ranges::none_of(layers.layers(), [](const layer& l) {
+        return l.kind == kind::gather || l.kind == kind::script;
+    });
+}
+
 } // namespace
 
-torch_executor::torch_executor(
-    network net, tensor_map weights, at::Device device, at::ScalarType type, int threads)
+torch_executor::torch_executor(network net,
+                               tensor_map weights,
+                               at::Device device,
+                               at::ScalarType type,
+                               int threads,
+                               recorder record)
     : d_network(std::move(net)),
       d_weights(std::move(weights)),
       d_type(type),
       d_threads(threads),
-      d_chunk(chunk_size(d_network.graph, device))
+      d_chunk(chunk_size(d_network.graph, device)),
+      d_replays(can_record(d_network.graph) ? std::move(record) : recorder())
 {
+}
+
+torch_executor::tensors
+torch_executor::run(int64_t variant, tensors inputs, const replay_cache::function& work)
+{
+    // Beyond this, launches cost little beside the work, and a recording holds much
+    // memory.
+    constexpr int64_t most_replayed_samples = 1 << 20;
+    interrupt_point();
+    const true_float32 exact(inputs[0].is_cuda() && d_type == at::kFloat);
+    const int64_t count = inputs[0].size(0);
+    std::ranges::transform(inputs, inputs.begin(), round_up);
+    tensors out = inputs[0].numel() <= 2 * most_replayed_samples
+                      ? d_replays.run(variant, inputs, work)
+                      : work(inputs);
+    for (Tensor& rows : out)
+        rows = rows.narrow(0, 0, count);
+    return out;
+}
+
+Tensor torch_executor::chunk_logits(const Tensor& frames) const
+{
+    return forward(d_network, d_weights, frames, d_type)
+        .masked_fill(~usable(frames).unsqueeze(1), NAN);
 }
 
 Tensor torch_executor::logits(const Tensor& frames)
 {
     const torch_scope scope(d_threads, /*gradients=*/false);
-    const true_float32 exact(frames.is_cuda() && d_type == at::kFloat);
-    std::vector<Tensor> parts;
-    for (const Tensor& chunk : frames.split(d_chunk)) {
+    tensors parts;
+    for (const Tensor& chunk : frames.split(d_chunk))
+        parts.push_back(run(-1, { chunk }, [this](const tensors& in) {
+            return tensors{ chunk_logits(in[0]) };
+        })[0]);
+    return parts.size() == 1 ? parts[0] : at::cat(parts);
+}
+
+torch_executor::tensors torch_executor::chunk_gradients(const Tensor& frames,
+                                                        const Tensor& classes,
+                                                        loss which) const
+{
+    // Keeps small gradients within the range of float16.
+    const double lift = d_type == at::kHalf ? 64 : 1;
+    const int64_t chosen = classes.size(1);
+    const Tensor x = frames.detach().requires_grad_();
+    const Tensor z = forward(d_network, d_weights, x, d_type);
+    const Tensor input = frames.new_zeros({ frames.size(0), chosen, frames.size(1), 2 });
+    // A module that quantises its input has no gradient.
+    for (int64_t i = 0; i < chosen && z.requires_grad(); ++i) {
         interrupt_point();
-        parts.push_back(forward(d_network, d_weights, round_up(chunk), d_type)
-                            .narrow(0, 0, chunk.size(0)));
+        const Tensor seed = slope(z.detach(), classes.narrow(1, i, 1), which) * lift;
+        Tensor place = input.select(1, i);
+        at::div_out(place,
+                    torch::autograd::grad({ z }, { x }, { seed }, i + 1 < chosen)[0],
+                    lift);
     }
-    return at::cat(parts).masked_fill_(~usable(frames).unsqueeze(1), NAN);
+    return { z.detach(), input };
 }
 
 gradients
 torch_executor::differentiate(const Tensor& frames, const Tensor& classes, loss which)
 {
     const torch_scope scope(d_threads, /*gradients=*/true);
-    const true_float32 exact(frames.is_cuda() && d_type == at::kFloat);
-    // Keeps small gradients within the range of float16.
-    const double lift = d_type == at::kHalf ? 64 : 1;
-    const int64_t total = frames.size(0), chosen = classes.size(1);
+    const int64_t total = frames.size(0);
     const gradients out{ frames.new_empty({ total, d_network.graph.class_count() }),
-                         frames.new_empty({ total, chosen, frames.size(1), 2 }) };
+                         frames.new_empty(
+                             { total, classes.size(1), frames.size(1), 2 }) };
     for (int64_t first = 0; first < total; first += d_chunk) {
-        const int64_t count = std::min(d_chunk, total - first);
-        const Tensor x =
-            round_up(frames.narrow(0, first, count)).detach().requires_grad_();
-        const Tensor aims = round_up(classes.narrow(0, first, count));
-        const Tensor z = forward(d_network, d_weights, x, d_type);
-        out.logits.narrow(0, first, count).copy_(z.detach().narrow(0, 0, count));
-        for (int64_t i = 0; i < chosen; ++i) {
-            interrupt_point();
-            const Tensor seed = slope(z.detach(), aims.narrow(1, i, 1), which) * lift;
-            Tensor place = out.input.narrow(0, first, count).select(1, i);
-            if (!z.requires_grad()) { // a module that quantises its input
-                place.zero_();
-                continue;
-            }
-            const Tensor g =
-                torch::autograd::grad({ z }, { x }, { seed }, i + 1 < chosen)[0];
-            at::div_out(place, g.narrow(0, 0, count), lift);
-        }
+        const auto rows = [&](const Tensor& all) {
+            return all.slice(0, first, first + d_chunk);
+        };
+        const tensors found =
+            run(static_cast<int64_t>(which), { rows(frames), rows(classes) },
+                [this, which](const tensors& in) {
+                    return chunk_gradients(in[0], in[1], which);
+                });
+        rows(out.logits).copy_(found[0]);
+        rows(out.input).copy_(found[1]);
     }
     return out;
 }

@@ -3,6 +3,7 @@
 
 #include "model/executor.h"
 #include "model/network.h"
+#include "model/replay_cache.h"
 
 namespace gr::amc {
 
@@ -15,18 +16,29 @@ public:
                    tensor_map weights,
                    at::Device device,
                    at::ScalarType type,
-                   int threads);
+                   int threads,
+                   recorder record = {});
 
     Tensor logits(const Tensor& frames) override;
     gradients
     differentiate(const Tensor& frames, const Tensor& classes, loss which) override;
+    void free_memory() override { d_replays.give_up(); }
 
 private:
+    using tensors = replay_cache::tensors;
+
+    Tensor chunk_logits(const Tensor& frames) const;
+    tensors
+    chunk_gradients(const Tensor& frames, const Tensor& classes, loss which) const;
+    //! Runs `work` on some rows of each input, and gives as many rows of each output.
+    tensors run(int64_t variant, tensors inputs, const replay_cache::function& work);
+
     network d_network;
     tensor_map d_weights;
     at::ScalarType d_type;
     int d_threads;
     int64_t d_chunk;
+    replay_cache d_replays;
 };
 
 } // namespace gr::amc

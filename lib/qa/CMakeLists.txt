@@ -14,7 +14,13 @@ target_compile_options(amc_qa PRIVATE -O1)
 # AVX-512's tiles and bfloat16, in portable code.
 amc_add_kernels(amc_qa emulated 16 true -Wno-psabi)
 
-foreach(suite ${suites})
+add_library(amc_torch_qa OBJECT qa_device.cc)
+target_include_directories(amc_torch_qa PRIVATE $<TARGET_PROPERTY:amc_torch,INCLUDE_DIRECTORIES>)
+target_link_libraries(amc_torch_qa PRIVATE LibTorch::LibTorch PkgConfig::CppUnit)
+target_compile_options(amc_torch_qa PRIVATE -O0)
+target_link_libraries(amc_qa PRIVATE amc_torch_qa)
+
+foreach(suite ${suites} device)
     add_test(NAME qa_${suite}_cc COMMAND amc_qa qa_${suite})
     set_tests_properties(qa_${suite}_cc PROPERTIES TIMEOUT 120)
 endforeach()

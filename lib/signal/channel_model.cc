@@ -3,50 +3,24 @@
 
 #include "base/error.h"
 #include "base/simd.h"
-#include "signal/dsp.h"
+#include "signal/interpolators.h"
 
 #include <volk/volk.h>
 
 namespace gr::amc {
 namespace {
 
-constexpr int phases = 2048;
-constexpr int doubled = 2 * interpolator_length;
-using phase_table = std::vector<std::array<float, doubled>>;
-
-//! Interpolators for each fraction of a sample, with each tap twice: for I and for Q.
-const phase_table& interpolators()
-{
-    static const phase_table table = [] {
-        phase_table out(phases + 1);
-        for (int phase = 0; phase <= phases; ++phase) {
-            const auto taps = interpolator(static_cast<double>(phase) / phases);
-            for (int k = 0; k < doubled; ++k)
-                out[phase][k] = taps[k / 2];
-        }
-        return out;
-    }();
-    return table;
-}
-
 //! Reads `in` at the times start, start + step, and so on.
 AMC_SIMD_CLONES void
 resample(const gr_complex* in, double start, double step, std::span<gr_complex> out)
 {
-    const phase_table& table = interpolators();
+    constexpr int phases = 2048;
+    static const interpolators table(phases, 0);
     for (int n = 0; n < std::ssize(out); ++n) {
         const double time = start + step * n;
         const int whole = static_cast<int>(time);
-        const auto& taps =
-            table[static_cast<int>(std::nearbyint((time - whole) * phases))];
-        const float* window = reals(in + whole - interpolator_lead);
-        float sums[8];
-#pragma omp simd
-        for (int i = 0; i < 8; ++i)
-            sums[i] = taps[i] * window[i] + taps[i + 8] * window[i + 8] +
-                      taps[i + 16] * window[i + 16] + taps[i + 24] * window[i + 24];
-        out[n] = { sums[0] + sums[2] + sums[4] + sums[6],
-                   sums[1] + sums[3] + sums[5] + sums[7] };
+        out[n] = table.read(in + whole - interpolator_lead,
+                            static_cast<int>(std::nearbyint((time - whole) * phases)));
     }
 }
 

@@ -3,6 +3,7 @@
 
 #include <gnuradio/gr_complex.h>
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 #include <span>
@@ -16,6 +17,13 @@ inline double from_db(double db) { return std::pow(10.0, db / 10); }
 inline double cosine_decay(double progress)
 {
     return (1 + std::cos(std::numbers::pi * progress)) / 2;
+}
+
+//! From 0 to 1, with no corner at either end.
+inline float ease(double progress)
+{
+    const auto x = static_cast<float>(std::clamp(progress, 0.0, 1.0));
+    return x * x * (3 - 2 * x);
 }
 
 inline float* reals(gr_complex* samples) { return reinterpret_cast<float*>(samples); }

@@ -20,6 +20,11 @@ void noise_level::validate() const
             ": it must be above -100");
 }
 
+double noise_level::in_db() const
+{
+    return snr_label ? 2 * *snr_label + 0.8 : snr_db.value_or(INFINITY);
+}
+
 double profile::frame(int label,
                       const noise_level& noise,
                       uint64_t seed,

@@ -15,6 +15,8 @@ struct noise_level {
     std::optional<double> snr_label; //!< RadioML's label, about half of that
 
     void validate() const;
+    //! Either figure in dB, as RadioML's frames bear it out. Infinite with neither.
+    double in_db() const;
 };
 
 //! A family of synthetic signals.

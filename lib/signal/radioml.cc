@@ -253,7 +253,7 @@ double make(const std::string& label,
     } else if (level.snr_label) {
         const double reference =
             label.starts_with("AM-SSB") ? mean_power(x) : variance(x);
-        noise_power = reference / from_db(2 * *level.snr_label + 0.8);
+        noise_power = reference / from_db(level.in_db());
     }
     if (noise_power > 0) {
         std::array<gr_complex, scaled_length> noise;

@@ -52,8 +52,7 @@ std::vector<double> bag(const std::string& output,
     constexpr int64_t count = 64;
     require(members.size() >= 2, "an ensemble needs at least 2 members");
     require_writable(output);
-    require(options.overwrite || !std::filesystem::exists(output), output,
-            " exists: give another name, or --overwrite");
+    require_new(output, options.overwrite);
     for (const std::string& member : members)
         require_apart(output, member);
     const int threads = find_threads(options.threads, 1024);

@@ -41,21 +41,29 @@ std::vector<int> feed::adopt(const std::vector<std::string>& known,
     return out;
 }
 
+namespace {
+
+std::shared_ptr<const data_set>
+open_as(const train_options& options, bool tunes, const frame_format& format)
+{
+    const auto data = std::make_shared<data_set>(options.data, options.reading);
+    // Training reads frames in any order, so up to 2 GB of them are kept.
+    return tunes ? tuned(data, {}, format, {}, 1 << 28) : data;
+}
+
+} // namespace
+
 std::shared_ptr<const data_set> open_data(const train_options& options)
 {
     if (options.data.empty())
         return nullptr;
-    const auto data = std::make_shared<data_set>(options.data, options.reading);
-    const profile& signals = find_profile(options.profile);
-    frame_format format{ signals.frame_length, signals.samples_per_symbol };
-    bool tunes = signals.tuned;
     if (!options.from.empty()) {
         const network start = load_network(options.from);
-        format = { start.graph.frame_length(), start.samples_per_symbol, start.level };
-        tunes = start.tuned;
+        return open_as(options, start.tuned, start.format());
     }
-    // Training reads frames in any order, so up to 2 GB of them are kept.
-    return tunes ? tuned(data, {}, format, {}, 1 << 28) : data;
+    const profile& signals = find_profile(options.profile);
+    return open_as(options, signals.tuned,
+                   { signals.frame_length, signals.samples_per_symbol });
 }
 
 bool in_radioml_order(const data_set& data)
@@ -70,7 +78,9 @@ std::unique_ptr<feed> make_feed(const train_options& options,
 {
     if (options.data.empty())
         return make_generated_feed(options, trained, threads);
-    return make_recorded_feed(options, trained, data ? data : open_data(options));
+    return make_recorded_feed(options, trained,
+                              data ? data
+                                   : open_as(options, trained.tuned, trained.format()));
 }
 
 test_set held_out(const std::string& model, const train_options& options, int64_t count)

@@ -3,7 +3,6 @@
 
 #include "attack/problem.h"
 #include "model/device.h"
-#include "model/forward.h"
 #include "model/make_engine.h"
 #include "model/torch_executor.h"
 
@@ -79,14 +78,19 @@ learner::learner(network net,
     d_options.attack.as_published = true;
 }
 
-Tensor learner::perturb(int64_t number, const Tensor& frames, const Tensor& labels) const
+Tensor learner::perturb(int64_t number,
+                        int64_t first,
+                        const Tensor& frames,
+                        const Tensor& labels) const
 {
-    const auto count =
+    const auto in_batch =
         std::llround(d_options.adversarial_share * static_cast<double>(d_plan.batch));
+    std::vector<int64_t> numbers;
+    for (int64_t row = first; row < in_batch; row += d_parts)
+        numbers.push_back(number * d_plan.batch + row);
+    const int64_t count = std::ssize(numbers);
     if (d_options.adversarial.empty() || count == 0)
         return frames;
-    std::vector<int64_t> numbers(count);
-    std::iota(numbers.begin(), numbers.end(), number * d_plan.batch);
     const Tensor chosen = frames.narrow(0, 0, count);
     ball budget = ball::around(chosen, d_options.attack);
     // A network that meets the whole budget before it has learnt anything may never
@@ -107,8 +111,7 @@ Tensor learner::perturb(int64_t number, const Tensor& frames, const Tensor& labe
                         budget,
                         numbers };
     const proposal found = d_options.adversarial == "pgd" ? pgd(task) : fgsm(task);
-    return at::cat(
-        { chosen + found.perturbation, frames.narrow(0, count, d_plan.batch - count) });
+    return at::cat({ chosen + found.perturbation, frames.slice(0, count) });
 }
 
 void learner::update(int64_t number, Tensor gradient)
@@ -124,38 +127,66 @@ void learner::update(int64_t number, Tensor gradient)
                       d_plan.weight_decay, 1e-8, false, false);
 }
 
-Tensor learner::step(int64_t number, Tensor frames, const Tensor& labels)
+learner::lesson
+learner::study(const Tensor& frames, const Tensor& labels, training_state& state) const
 {
-    const torch_scope outer(d_threads, /*gradients=*/false);
-    const int64_t epoch = d_plan.epoch(number);
-    if (number == 0 || epoch != d_plan.epoch(number - 1))
-        for (const layer& l : d_network.graph.layers())
-            if (l.binary)
-                refit_rotations(d_weights, l.name);
-    frames = perturb(number, frames, labels);
-
-    Tensor logits, loss;
-    std::vector<Tensor> slopes;
-    {
-        const torch_scope inner(d_threads, /*gradients=*/true);
-        training_state state{ static_cast<double>(epoch) /
-                                  static_cast<double>(d_plan.epochs),
-                              // The first batches count for more, or a short run would
-                              // keep the initial statistics.
-                              std::max(0.1, 1 / static_cast<double>(number + 1)),
-                              random_stream(d_options.seed, stream::dropout, number) };
-        logits = forward(d_network, d_weights, frames, d_type,
-                         d_plan.keeps_statistics ? nullptr : &state);
-        loss = at::cross_entropy_loss(logits, labels);
-        slopes =
-            torch::autograd::grad({ loss }, d_trained, {}, {}, /*create_graph=*/false,
-                                  /*allow_unused=*/true);
-    }
+    const torch_scope scope(d_threads, /*gradients=*/true);
+    const Tensor logits = forward(d_network, d_weights, frames, d_type,
+                                  d_plan.keeps_statistics ? nullptr : &state);
+    const Tensor loss = at::cross_entropy_loss(logits, labels);
+    auto slopes = torch::autograd::grad({ loss }, d_trained, {}, {},
+                                        /*create_graph=*/false, /*allow_unused=*/true);
     for (size_t i = 0; i < slopes.size(); ++i)
         slopes[i] =
             (slopes[i].defined() ? slopes[i] : at::zeros_like(d_trained[i])).flatten();
-    update(number, at::cat(slopes));
-    return at::stack({ loss.detach(), (logits.argmax(1) == labels).mean(at::kFloat) });
+    return { at::cat(slopes),
+             at::stack(
+                 { loss.detach(), (logits.argmax(1) == labels).mean(at::kFloat) }) };
+}
+
+learner::lesson
+learner::study_in_parts(int64_t number, const Tensor& frames, const Tensor& labels) const
+{
+    training_state state{ static_cast<double>(d_plan.epoch(number)) /
+                              static_cast<double>(d_plan.epochs),
+                          // The first batches count for more, or a short run would keep
+                          // the initial statistics.
+                          std::max(0.1, 1 / static_cast<double>(number + 1)),
+                          random_stream(d_options.seed, stream::dropout, number) };
+    const auto study_part = [&](int64_t first) {
+        const Tensor x = frames.slice(0, first, {}, d_parts).contiguous(),
+                     y = labels.slice(0, first, {}, d_parts).contiguous();
+        return study(perturb(number, first, x, y), y, state);
+    };
+    lesson mean = study_part(0);
+    for (int64_t first = 1; first < d_parts; ++first) {
+        const lesson part = study_part(first);
+        mean.gradient.lerp_(part.gradient, 1 / static_cast<double>(first + 1));
+        mean.score.lerp_(part.score, 1 / static_cast<double>(first + 1));
+    }
+    return mean;
+}
+
+Tensor learner::step(int64_t number, const Tensor& frames, const Tensor& labels)
+{
+    const torch_scope scope(d_threads, /*gradients=*/false);
+    if (number == 0 || d_plan.epoch(number) != d_plan.epoch(number - 1))
+        for (const layer& l : d_network.graph.layers())
+            if (l.binary)
+                refit_rotations(d_weights, l.name);
+    lesson learnt;
+    while (!learnt.gradient.defined()) {
+        try {
+            learnt = study_in_parts(number, frames, labels);
+        } catch (const std::exception& error) {
+            // Batch norm needs two frames.
+            if (!is_out_of_memory(error) || 4 * d_parts > d_plan.batch)
+                throw;
+            d_parts *= 2;
+        }
+    }
+    update(number, learnt.gradient);
+    return learnt.score;
 }
 
 network learner::save_network() const

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/engine.h"
+#include "model/forward.h"
 #include "train/plan.h"
 
 namespace gr::amc {
@@ -19,13 +20,24 @@ public:
             int threads);
 
     //! Learns from one batch. Returns its loss and accuracy, still on the device.
-    Tensor step(int64_t number, Tensor frames, const Tensor& labels);
+    Tensor step(int64_t number, const Tensor& frames, const Tensor& labels);
 
     network save_network() const;
     array_map save_optimiser() const;
 
 private:
-    Tensor perturb(int64_t number, const Tensor& frames, const Tensor& labels) const;
+    struct lesson {
+        Tensor gradient, score;
+    };
+
+    //! These two take one part of a batch: every d_parts-th frame, from `first`.
+    Tensor perturb(int64_t number,
+                   int64_t first,
+                   const Tensor& frames,
+                   const Tensor& labels) const;
+    lesson study(const Tensor& frames, const Tensor& labels, training_state& state) const;
+    lesson
+    study_in_parts(int64_t number, const Tensor& frames, const Tensor& labels) const;
     void update(int64_t number, Tensor gradient);
 
     network d_network;
@@ -33,6 +45,7 @@ private:
     plan d_plan;
     at::ScalarType d_type;
     int d_threads;
+    int64_t d_parts = 1; //!< of a batch. They double each time that memory runs out
 
     Tensor d_flat; //!< the memory of all trained weights
     Tensor d_mean, d_square;

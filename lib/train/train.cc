@@ -63,11 +63,19 @@ void validate(const train_options& options, const network& net)
             "adversarial_share is ", options.adversarial_share,
             ": give a share above 0, up to 1");
     require(options.received_share >= 0 &&
-                options.received_share <= (options.data.empty() ? 1 : 0),
+                options.received_share <= (options.data.empty() && !net.tuned ? 1 : 0),
             "received_share is ", options.received_share,
-            ": give a share from 0 to 1, and only with generated frames");
+            ": give a share from 0 to 1, and only with generated frames of the radioml "
+            "profile");
     require(options.time_limit.value_or(1) > 0, "time_limit must be above 0 seconds");
-    options.attack.validate(net.labels);
+    const attack_options& attack = options.attack;
+    attack_options heeded;
+    heeded.norm = attack.norm, heeded.budget = attack.budget;
+    heeded.budget_db = attack.budget_db, heeded.steps = attack.steps;
+    heeded.step_size = attack.step_size, heeded.random_start = attack.random_start;
+    require(attack == heeded, "of an attack's options, training takes only norm, budget, "
+                              "budget_db, steps, step_size and random_start");
+    attack.validate(net.labels);
 }
 
 //! Makes each batch while the one before it is being learnt.
@@ -132,10 +140,10 @@ train_progress train(const std::string& output,
     const int threads = find_threads(options.threads, 1024);
     const torch_scope scope(threads, /*gradients=*/false);
     const fs::path progress_path = output + ".progress";
-    const bool resumes = !options.overwrite && fs::exists(progress_path);
     require_writable(output);
-    require(resumes || options.overwrite || !fs::exists(output), output,
-            " exists: give another name, or --overwrite");
+    const output_lock alone(output);
+    bool resumes = fs::exists(progress_path);
+    require_new(output, resumes || options.overwrite);
     const auto data = open_data(options);
     auto inputs = data ? data->files() : std::vector<fs::path>();
     inputs.emplace_back(options.from);
@@ -149,9 +157,15 @@ train_progress train(const std::string& output,
     const plan schedule(options, data.get(), start, device.is_cuda());
     const auto source = std::move(start.source);
     saved_run run{ std::move(start.net) };
-    if (resumes) {
-        run = load_progress(progress_path, schedule, run.net.graph, stamp);
-    } else if (options.from.empty() && !run.net.normalisation.by_rms) {
+    try {
+        if (resumes)
+            run = load_progress(progress_path, schedule, run.net.graph, stamp);
+    } catch (const std::invalid_argument&) {
+        if (!options.overwrite)
+            throw;
+        resumes = false;
+    }
+    if (!resumes && options.from.empty() && !run.net.normalisation.by_rms) {
         const auto [mean, deviation] = source->moments();
         run.net.normalisation = { .mean = mean, .deviation = deviation };
     }

@@ -6,7 +6,7 @@ set(AMC_BUILT_PACKAGE ${PROJECT_BINARY_DIR}/test_modules/gnuradio/amc)
 add_subdirectory(bindings)
 
 file(GLOB_RECURSE package_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
-     *.py *.pyi *.html)
+     *.py *.pyi *.html py.typed)
 list(FILTER package_files EXCLUDE REGEX "^qa[_/]")
 foreach(name ${package_files})
     cmake_path(GET name PARENT_PATH folder)

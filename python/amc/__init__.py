@@ -2,10 +2,10 @@
 """Classify modulation, and find how little power it takes to fool the classifier."""
 
 from .amc_python import *  # noqa: F403
-from .checkpoints import import_checkpoint as import_checkpoint
 from .data import RadioMLFile as RadioMLFile
 from .exporting import export as export
+from .exporting import import_checkpoint as import_checkpoint
 from .exporting import import_onnx as import_onnx
 from .pages import read_report as read_report
 from .report.evaluation import evaluate as evaluate
-from .training import train as train
+from .training import train as train  # type: ignore[assignment]  # it hides the bare binding

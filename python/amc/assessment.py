@@ -30,9 +30,9 @@ def assess(output: str | os.PathLike[str], options: dict[str, Any]) -> dict[str,
 
     `options` are those that `output` was trained with.
     """
-    frames, labels, classes, origin = held_out(output, TEST_FRAMES, **options)
+    frames, truth, classes, origin = held_out(output, TEST_FRAMES, **options)
     usable = np.isfinite(frames).all(1) & frames.any(1)
-    frames, labels = frames[usable], np.array(labels, np.int64)[usable]
+    frames, labels = frames[usable], np.array(truth, np.int64)[usable]
     result: dict[str, Any] = {"accuracy": None, "tested_on": f"{len(frames)} {origin}"}
     if len(frames) == 0:
         return result

@@ -2,15 +2,15 @@
 """Lists the transmissions that the tuner found, with what each is taken for."""
 
 from collections.abc import Iterator
-from datetime import timedelta
+from contextlib import suppress
+from datetime import datetime, timedelta, timezone
 from itertools import groupby
 from typing import Any
 
 import numpy as np
-from dateutil.parser import isoparse
 from numpy.typing import NDArray
 
-from .amc_python import Recordings
+from .amc_python import Recordings, parse_datetime
 from .data import DataSet
 from .verdict import Shares, SignalVerdict
 
@@ -23,11 +23,11 @@ def _in_units(burst: Burst, entry: dict[str, Any], rate: float | None) -> Burst:
         return {**burst, "time": None, "duration": None, "frequency": None, "datetime": None}
     earlier = [capture for capture in entry["captures"] if capture["first"] <= burst["offset"]]
     state = earlier[-1] if earlier else {"first": 0, "frequency": None, "datetime": ""}
-    try:
-        later = timedelta(seconds=(burst["offset"] - state["first"]) / rate)
-        moment = (isoparse(state["datetime"]) + later).isoformat()
-    except (ValueError, OverflowError):
-        moment = None
+    moment = None
+    if start := parse_datetime(str(state["datetime"])):
+        with suppress(ValueError, OverflowError):  # after the year 9999
+            later = timedelta(seconds=start[1] + (burst["offset"] - state["first"]) / rate)
+            moment = (datetime.fromtimestamp(start[0], timezone.utc) + later).isoformat()
     scaled = {
         key: burst[key] and burst[key] * rate for key in ("centre", "bandwidth", "symbol_rate")
     }

@@ -6,11 +6,10 @@ import os
 from typing import Any
 
 from .amc_python import Network, network_names
+from .files import AnyPath
 
-Path = str | os.PathLike[str]
 
-
-def _load(path: Path) -> Any:
+def _load(path: AnyPath) -> Any:
     import torch
 
     with open(path, "rb") as file:
@@ -39,7 +38,7 @@ def _misfit(network: Network, weights: dict[str, Any]) -> str:
     return f"the network has no place for {unused[0]}" if unused else ""
 
 
-def read_checkpoint(path: Path, network: str | None = None) -> Network:
+def read_checkpoint(path: AnyPath, network: str | None = None) -> Network:
     saved = _load(path)
     state = saved.get("state_dict", saved) if isinstance(saved, dict) else None
     if not isinstance(state, dict):
@@ -63,14 +62,3 @@ def read_checkpoint(path: Path, network: str | None = None) -> Network:
         notes["stored_accuracy"] = str(float(saved["best_prec1"]) / 100)
     result.notes = notes
     return result
-
-
-def import_checkpoint(path: Path, output: Path, network: str | None = None) -> str:
-    """Converts a checkpoint to a model file that takes frames at RadioML's own scale.
-
-    No code in the checkpoint is run. Returns the network's name, which is found from the
-    weights if it is not given.
-    """
-    result = read_checkpoint(path, network)
-    result.save(output)
-    return str(result.notes["network"])

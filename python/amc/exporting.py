@@ -1,16 +1,16 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Makes model files from users' networks. PyTorch and ONNX are imported only when needed."""
 
-import os
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from . import packages
 from .amc_python import Network
+from .checkpoints import read_checkpoint
 from .convert.recipe import Recipe
-
-AnyPath = str | os.PathLike[str]
+from .files import AnyPath
 
 
 def _save(network: Network, path: Path, overwrite: bool) -> Path:
@@ -27,6 +27,7 @@ def _save(network: Network, path: Path, overwrite: bool) -> Path:
 
 def convert_module(module: Any, path: Path, recipe: Recipe) -> tuple[Network, Path]:
     """The network, and the path with the suffix that it needs."""
+    packages.require("onnx")
     from .convert.from_torch import SCRIPT, convert
 
     only_script = path.suffix.lower() == SCRIPT
@@ -75,6 +76,20 @@ def import_onnx(
 
     The layout and the frame length are read from the file. Without labels, classes are numbered.
     """
+    packages.require("onnx")
     from .convert.onnx_file import read_onnx
 
     return _save(read_onnx(source, Recipe(labels, **options)), Path(path), overwrite)
+
+
+def import_checkpoint(
+    path: AnyPath, output: AnyPath, network: str | None = None, *, overwrite: bool = False
+) -> str:
+    """Converts one of the paper's checkpoints to a model that takes frames at RadioML's scale.
+
+    No code in the checkpoint is run. Returns the network's name, which is found from the
+    weights if it is not given. Files are replaced as by export().
+    """
+    result = read_checkpoint(path, network)
+    _save(result, Path(output), overwrite)
+    return str(result.notes["network"])

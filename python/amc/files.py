@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+AnyPath = str | os.PathLike[str]
 Frames = NDArray[np.complex64]
 Labels = NDArray[np.int64]
 

@@ -42,6 +42,12 @@ def canvas(width: float, height: float) -> Iterator[Any]:
         yield Figure(figsize=(width, height), layout="constrained")
 
 
+def legend_below(figure: Any, lines: Sequence[Any], names: Sequence[str], columns: int) -> None:
+    legend = figure.legend(lines, names, loc="lower center", ncols=columns, frameon=False)
+    share = legend.get_window_extent().y1 / figure.bbox.height
+    figure.get_layout_engine().set(rect=(0, share, 1, 1 - share))
+
+
 def as_svg(figure: Any) -> str:
     out = io.StringIO()
     figure.savefig(out, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"]))

@@ -4,11 +4,14 @@
 import sys
 from typing import Any
 
+from . import packages
+
 
 def progress_bar(
     title: str, total: int | None = None, shown: bool = True, unit: str = "frames"
 ) -> Any:
     """Counts frames on standard error. Short jobs show nothing, and logs get few lines."""
+    packages.require("tqdm")
     from tqdm import tqdm
 
     return tqdm(

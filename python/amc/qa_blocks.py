@@ -241,6 +241,20 @@ class Perturbation(gr_unittest.TestCase):
 
 
 class Probe(gr_unittest.TestCase):
+    def test_an_snr_tag_within_a_batchs_last_frame_counts(self):
+        flowgraph, report = gr.top_block(), scratch("probe.json")
+        probe, feed = amc.robustness_probe(LINEAR.path, report=report), blocks.copy(8)
+        tags = [tag(64 * i + 1, "snr_db", 2.0 * i) for i in range(40)]
+        flowgraph.connect(source(flowgraph, FRAMES, tags, most=64), feed, (probe, 0))
+        flowgraph.connect(feed, (probe, 1))
+        run(flowgraph)
+        self.assertEqual(len(json.loads(report.read_text())["sightings"]["by_snr"]), 39)
+
+    def test_a_tally_refuses_a_class_that_it_lacks(self):
+        tally, result = amc.Tally(LINEAR.labels), amc.attack(LINEAR.path, FRAMES[:2])
+        self.assertRaisesRegex(ValueError, "frame 1", tally.add, FRAMES[:2], result, [0, 3])
+        self.assertEqual(tally.summary()["frames"], 0)
+
     def test_its_figures_have_their_closed_form(self):
         streams = [FRAMES, FRAMES + 0.5 * gaussian(2, 40, 64), FRAMES + gaussian(3, 40, 64)]
         clean, attacked, received = (LINEAR.logits(x).argmax(1) for x in streams)

@@ -157,6 +157,11 @@ class Commands(gr_unittest.TestCase):
                 "X",
             ],
             "not a PyTorch checkpoint": ["import", good, "--output", new],
+            "be read as ci16": ["attack", good, "--output", good.with_name("a_cs16.raw")],
+            "up to 1e15": ["classify", good, "--frames", "1e19"],
+            "only one of": ["generate", "--output", new, "--snr-labels", 0, "--snr-label", 5],
+            "is for the paper's": ["import", good.with_suffix(".onnx"), "--network", "mcnet"],
+            "more than 0": ["bench", "--seconds", 0],
             "unknown network": ["train", "--output", new, "--network", "x"],
         }
         for cause, arguments in cases.items():

@@ -3,11 +3,13 @@
 
 import os
 import sys
+from importlib import metadata
 from unittest import mock
 
 import distributed
 import psutil
 from gnuradio import amc, gr_unittest
+from gnuradio.amc.data import DataSet
 from gnuradio.amc.files import to_json
 from gnuradio.amc.report import evaluation as evaluating
 from gnuradio.amc.report import study
@@ -61,10 +63,16 @@ class Workers(gr_unittest.TestCase):
         wait_until(lambda: not workers_of(os.getpid()))
 
     def test_without_dask_only_workers_are_refused(self):
-        with mock.patch.dict(sys.modules, distributed=None, dask=None):
+        def version(name, real=metadata.version):
+            return real("absent" if name == "distributed" else name)
+
+        with (
+            mock.patch.dict(sys.modules, distributed=None, dask=None),
+            mock.patch.object(metadata, "version", version),
+        ):
             self.assertEqual(evaluate(self.command), self.expected)
             status, _, err = run_command(*self.command, "--workers", 2, "--output", scratch("r"))
-        self.assertEqual((status, "need Dask" in err), (1, True))
+        self.assertEqual((status, "install the package 'distributed'" in err), (1, True))
 
     def test_bad_options(self):
         for options in {"workers": 0}, {"scheduler": ""}, {"workers": 1, "scheduler": "x"}:
@@ -93,6 +101,21 @@ class Scheduler(gr_unittest.TestCase):
         with small_paper():
             found = gr_amc(*command, scratch("p"), "--scheduler", self.cluster.scheduler_address)
             self.assertEqual(found["results"], gr_amc(*command, scratch("p"))["results"])
+
+    def test_a_worker_reads_its_shards_frames_alone(self):
+        command, studies, read = evaluation(), [], []
+        with mock.patch.object(
+            study.Study, "open", lambda own, real=study.Study.open: studies.append(own) or real(own)
+        ):
+            evaluate(command, scheduler=self.cluster)
+
+        def count(source, rows, real=DataSet.read):
+            read.append(len(rows))
+            return real(source, rows)
+
+        with mock.patch.object(DataSet, "read", count):
+            studies[0].open()(2, 5, "baseline")
+        self.assertEqual(read, [3])
 
     def test_a_worker_that_finds_other_data_refuses_it(self):
         command, opener = evaluation(), study.Study.open

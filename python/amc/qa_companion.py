@@ -2,10 +2,12 @@
 """The blocks' Companion definitions."""
 
 import os
+from unittest import mock
 
 import yaml
 from gnuradio import amc, gr, gr_unittest
 from gnuradio.grc.core.platform import Platform
+from PyQt5 import Qt
 from qa.saved import saved
 from qa.support import ROOT, gaussian
 
@@ -59,6 +61,19 @@ class Companion(gr_unittest.TestCase):
                     for callback in block.templates.render("callbacks"):
                         if callback:
                             eval(f"made.{callback}")
+
+    def test_the_display_works_with_its_defaults(self):
+        os.environ["QT_QPA_PLATFORM"] = "offscreen"
+        application, flowgraph = Qt.QApplication([]), self.platform.make_flow_graph()
+        block = flowgraph.new_block("amc_display")
+        block.params["id"].set_value("panel")
+        flowgraph.rewrite()
+        self.assertTrue(block.is_valid())
+        window = mock.Mock()
+        code = f"{block.templates.render('imports')}\nself.panel = {block.templates.render('make')}"
+        exec(code, {"self": window})
+        window.top_layout.addWidget.assert_called_once_with(window.panel.widget)
+        self.assertIn(window.panel.widget, application.allWidgets())
 
     def test_the_drop_down_has_the_shipped_models_and_a_file_overrides_it(self):
         for name in ("classifier_sink", "perturbation", "robustness_probe", "tuner"):

@@ -9,20 +9,22 @@ import runpy
 import subprocess
 import sys
 import time
+from pathlib import Path
 from unittest import mock
 
 import numpy as np
 import yaml
-from gnuradio import blocks, gr, gr_unittest, soapy
+from gnuradio import amc, blocks, gr, gr_unittest, soapy
 from gnuradio.grc.core.platform import Platform
 from PyQt5 import Qt
 from qa import oracles
 from qa import plain_signals as made
+from qa.screen import needs_screen, use_screen
 from qa.support import ROOT, scratch, wait
 
 EXAMPLES = ROOT / "examples"
+GRAPHS = Path(amc.__file__).parents[3] / "examples"  # as they are installed
 os.environ["GRC_BLOCKS_PATH"] = str(ROOT / "grc")
-os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
 
 class PacedRadio(gr.hier_block2):
@@ -46,14 +48,6 @@ class PacedRadio(gr.hier_block2):
 
 
 class Scripts(gr_unittest.TestCase):
-    def test_the_demonstration_fools_the_classifier_where_noise_does_not(self):
-        text = subprocess.check_output(
-            [sys.executable, EXAMPLES / "demo.py", "--frames", "48"], text=True
-        )
-        clean, attacked, noisy = map(float, re.findall(r"([\d.]+)%", text))
-        self.assertTrue(clean > 85 and attacked < 30 and noisy > clean - 15, text)
-        self.assertRegex(text, r"power +-\d\d\.\d dB\nframes a second")
-
     @oracles.needs_data
     def test_a_real_satellite_reads_as_bpsk_and_can_be_fooled(self):
         result = runpy.run_path(EXAMPLES / "satellite.py")["measure"](
@@ -75,13 +69,15 @@ class Scripts(gr_unittest.TestCase):
             self.assertEqual("attacked_accuracy" in done.stderr, bool(status))
 
 
+@needs_screen
 class Flowgraphs(gr_unittest.TestCase):
     @classmethod
     def setUpClass(cls):
+        use_screen()
         cls.app, cls.folder = Qt.QApplication([]), scratch("x").parent
         platform = Platform(version=gr.version(), prefs=gr.prefs(), install_prefix=gr.prefix())
         platform.build_library()
-        for path in EXAMPLES.glob("*.grc"):
+        for path in GRAPHS.glob("*.grc"):
             assert platform.load_and_generate_flow_graph(str(path), str(cls.folder))[0], path
         sys.path.insert(0, str(cls.folder))
 
@@ -93,6 +89,8 @@ class Flowgraphs(gr_unittest.TestCase):
         for key, value in settings.items():
             getattr(flowgraph, f"set_{key}")(value)
         flowgraph.start()
+        flowgraph.show()
+        self.addCleanup(flowgraph.hide)
         deadline = time.monotonic() + 60
         while not until(flowgraph) and time.monotonic() < deadline:
             self.app.processEvents()

@@ -26,7 +26,7 @@ from qa.saved import (
     sigmf_pair,
     truth,
 )
-from qa.support import gaussian, scratch
+from qa.support import gaussian, reals, scratch
 from scipy.io import wavfile
 
 ROWS = X.reshape(16, 256)
@@ -149,6 +149,16 @@ class Wav(Case):
 
 
 class Arrays(Case):
+    def test_one_short_row_is_a_frame_and_a_long_one_a_stream(self):
+        for shape, length in ((1, 1024), 1024), ((1, 4096), 0), ((1024,), 0):
+            path = saved_with(np.save, "a.npy", X[: shape[-1]].reshape(shape))
+            self.assertEqual(opened(path)[0]["frame_length"], length)
+
+    def test_moments_leave_out_frames_that_are_not_finite(self):
+        spoilt = np.r_[X, np.full(1024, np.nan, np.complex64)]
+        found = opened(saved("a.cf32", spoilt)).frames().moments()
+        np.testing.assert_allclose(found, (reals(X).mean(), reals(X).std()), 1e-9)
+
     def test_each_layout_type_and_order(self):
         planar = PAIRS.transpose(0, 2, 1)
         streams = [X, X[:, None], PAIRS.reshape(-1, 2), PAIRS.reshape(-1, 2).T]

@@ -97,6 +97,15 @@ class Classes(gr_unittest.TestCase):
         self.assertGreater(np.mean(best == [0, 1] * 50), 0.9)
         self.assertEqual(tuned(Linear(["OOK", "FM"], 1500).path).frame_length, 1500)
 
+    def test_members_that_need_other_input_are_not_bagged(self):
+        path = scratch("bag.safetensors")
+        members = [
+            Linear(["OOK", "FM"], 1024, samples_per_symbol="4", tuned=word).path
+            for word in ("true", "false")
+        ]
+        with self.assertRaisesRegex(ValueError, "must share.*tuning"):
+            amc.bag(path, members)
+
     def test_a_bag_never_replaces_a_member(self):
         members = [Linear(["OOK", "FM"], 1024, gain).path for gain in (0.01, 0.02)]
         arguments = "--members", *members, "--output", members[1], "--overwrite"

@@ -11,7 +11,7 @@ import torch
 from gnuradio import amc, gr, gr_unittest
 from gnuradio.amc.intervals import median_with_interval
 from qa.commands import gr_amc, run_command
-from qa.saved import saved
+from qa.saved import labelled, saved, sigmf_pair
 from qa.support import Linear, gaussian, norm_of, run, scratch, source, tag
 from scipy import stats
 
@@ -128,6 +128,14 @@ class Inputs(gr_unittest.TestCase):
         for name in ("report.html", "report.csv"):
             self.assertNotIn("accuracy", (output / name).read_text("utf-8").lower())
 
+    def test_snrs_fall_in_the_nearest_bin(self):
+        marks = [
+            {**labelled(64 * 20 * i, 64 * 20, LINEAR.labels[0]), "amc:snr_db": snr}
+            for i, snr in enumerate([-0.9, 9.9, 20.9])
+        ]
+        found = first(amc.evaluate(LINEAR.path, sigmf_pair(FRAMES[:60], marks), **QUICK))
+        self.assertEqual({row["x"] for row in found["by_snr"]}, {0, 10, 20})
+
     def test_models_stand_side_by_side_on_a_data_sets_own_snrs(self):
         data = scratch("a.hdf5")
         gr_amc("generate", "--profile", "radioml", "--per-class", 1, "--output", data)
@@ -215,7 +223,7 @@ class Probe(gr_unittest.TestCase):
     def test_it_writes_the_page_for_what_it_saw(self):
         result = amc.attack(LINEAR.path, FRAMES, norm="l2")
         tags = [tag(64 * i, "label", HOSTILE[label]) for i, label in enumerate(TRUTH)]
-        tags += [tag(0, "snr_db", 10.3), tag(64 * 30, "snr_db", 19.5)]
+        tags += [tag(0, "snr_db", 10.3), tag(64 * 29 + 1, "snr_db", 19.5)]
         path = self.page(FRAMES, FRAMES + result.perturbation, tags)
         self.assertEqual(Page(path).plots, 3)
         with open(path.with_suffix(".csv"), encoding="utf-8") as file:

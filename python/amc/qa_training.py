@@ -204,6 +204,41 @@ class Resuming(gr_unittest.TestCase):
         self.assertLess(first["frames"], second["frames"])
         self.assertEqual(amc.Network.load(path).notes["trained_frames"], str(second["frames"]))
 
+    def test_overwrite_carries_on_unless_the_settings_differ(self):
+        path, options = scratch("model.safetensors"), {"overwrite": True, "time_limit": 0.3}
+        first = amc.train(path, batch=8, **options)["frames"]
+        options["time_limit"] = 1e-9
+        self.assertGreater(first, 0)
+        self.assertEqual(amc.train(path, batch=8, **options)["frames"], first)
+        self.assertEqual(amc.train(path, batch=8, seed=1, **options)["frames"], 0)
+
+    def test_a_second_run_on_one_output_is_refused(self):
+        path, options = scratch("model.safetensors"), {"frames": 8, "overwrite": True}
+
+        def again(_):
+            self.assertRaisesRegex(ValueError, "another run", amc.train, path, **options)
+
+        self.assertEqual(amc.amc_python.train(path, again, batch=8, **options).frames, 8)
+        self.assertEqual(list(path.parent.iterdir()), [path])
+
+    def test_members_of_another_run_are_never_bagged_unasked(self):
+        path, options = scratch("bag.safetensors"), {"bag": 2, "frames": 8, "batch": 8}
+        amc.train(path, **options)
+        path.unlink()
+        self.assertRaisesRegex(ValueError, "--members", amc.train, path, **options)
+        path.with_suffix(".member2.safetensors").unlink()
+        with self.assertRaisesRegex(ValueError, "differ in their settings.*classes"):
+            amc.train(path, classes=CLASSES, **options)
+        self.assertTrue(amc.train(path, classes=CLASSES, overwrite=True, **options)["complete"])
+
+    def test_options_that_would_do_nothing_are_refused(self):
+        for cause, options in {
+            "training takes only": {"adversarial": "pgd", "target": "FM"},
+            "radioml profile": {"profile": "field", "network": "field", "received_share": 0.5},
+        }.items():
+            with self.assertRaisesRegex(ValueError, cause):
+                amc.train(scratch("model.safetensors"), frames=8, **options)
+
     def test_it_starts_from_a_model_and_replaces_nothing_unasked(self):
         path = trained(start="radioml", frames=8, learning_rate=1e-6)
         self.assertGreater(accuracy(path), 0.7)

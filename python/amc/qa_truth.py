@@ -38,9 +38,9 @@ def played(source, most=None):
 
 class Labels(gr_unittest.TestCase):
     def test_spelling_does_not_matter_where_it_is_unambiguous(self):
-        classes = ["16QAM", "AM-SSB-WC", "4PAM", "a+", "a-", "10"]
-        cases = {"QAM16": 0, "16-qam": 0, " am_ssb wc": 1, "PAM4": 2, "a-": 4}
-        cases |= dict.fromkeys(["A", "QAM61", "QAM", "AM-SSB", "-10", "1"], -1)
+        classes = ["16QAM", "AM-SSB-WC", "4PAM", "a+", "a-", "10", "fsk 1.2k"]
+        cases = {"QAM16": 0, "16-qam": 0, " am_ssb wc": 1, "PAM4": 2, "a-": 4, "FSK_1.2K": 6}
+        cases |= dict.fromkeys(["A", "QAM61", "QAM", "AM-SSB", "-10", "1", "fsk_12k"], -1)
         self.assertEqual(amc.match_labels(list(cases), classes), list(cases.values()))
 
     def test_unmatched_labels_are_listed_and_can_be_mapped(self):

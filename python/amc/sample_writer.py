@@ -9,6 +9,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any
 
+from .amc_python import named_sample_type
 from .files import Frames, publish, require_free, scratch_beside, whole_file
 
 META, DATA, ARCHIVE = ".sigmf-meta", ".sigmf-data", ".sigmf"
@@ -82,6 +83,8 @@ class SampleWriter:
 def output_files(path: Path) -> list[Path]:
     """The files that an output's name stands for. The last is the one to open."""
     suffix = path.suffix.lower()
+    if suffix in RAW_SUFFIXES and (named := named_sample_type(path)) not in ("", "cf32"):
+        raise ValueError(f"{path.name} would hold cf32, and be read as {named}: end it in .cf32")
     if suffix in (*RAW_SUFFIXES, ARCHIVE):
         return [path]
     if suffix not in (META, DATA, ""):

@@ -2,6 +2,7 @@
 """Draws a recording, with a box and a label for each burst."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from .amc_python import Recordings
 from .bursts import Burst
 from .files import whole_file
+from .pages import canvas
 
 SUFFIXES = (".png", ".pdf", ".svg", ".jpg")
 COLUMNS, MOST_AVERAGED, MOST_BOXES = 1000, 32, 2000
@@ -30,7 +32,15 @@ def _levels_db(raw: Recordings, size: int) -> NDArray[np.float64]:
 
 
 def draw(raw: Recordings, bursts: list[Burst], title: str, path: Path, rate: float | None) -> None:
-    from matplotlib.figure import Figure
+    """Writes the picture, in the format that the path's suffix names."""
+    with canvas(11, 5) as figure, whole_file(path) as partial:
+        _fill(figure, raw, bursts, title, rate)
+        figure.savefig(partial, format=path.suffix[1:].lower(), dpi=110)
+
+
+def _fill(
+    figure: Any, raw: Recordings, bursts: list[Burst], title: str, rate: float | None
+) -> None:
     from matplotlib.patches import Rectangle
     from matplotlib.ticker import EngFormatter
 
@@ -46,7 +56,6 @@ def draw(raw: Recordings, bursts: list[Burst], title: str, path: Path, rate: flo
     levels = _levels_db(raw, size)
     shown = levels[int((low + 0.5) * size) : int((high + 0.5) * size) + 1]
 
-    figure = Figure(figsize=(11, 5), layout="constrained")
     axes = figure.add_subplot()
     image = axes.imshow(
         levels,
@@ -68,20 +77,10 @@ def draw(raw: Recordings, bursts: list[Burst], title: str, path: Path, rate: flo
             free = start + count / scale * len(text) / 115
             place = (start, min(top, (high - (high - low) / 16) * scale))
             style = {"facecolor": "white", "pad": 2, "linewidth": 0}
-            axes.annotate(
-                text,
-                place,
-                (2, 5),
-                textcoords="offset points",
-                bbox=style,
-                size=9,
-                parse_math=False,
-            )
+            axes.annotate(text, place, (2, 5), textcoords="offset points", bbox=style, size=9)
     axes.set_ylim(low * scale, high * scale)
-    axes.set_title(title, parse_math=False)
+    axes.set_title(title)
     axes.set_xlabel("Time, s" if rate else "Sample")
     axes.set_ylabel("From the middle of the band" + ("" if rate else ", cycles a sample"))
     if rate:
         axes.yaxis.set_major_formatter(EngFormatter("Hz"))
-    with whole_file(path) as partial:
-        figure.savefig(partial, format=path.suffix[1:].lower(), dpi=110)

@@ -1,14 +1,17 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Training from Python, with a progress bar."""
 
-import os
+import json
 import time
 from pathlib import Path
 from typing import Any
 
 from . import amc_python
+from .amc_python import Network
 from .assessment import assess
-from .progress import progress_bar
+from .files import AnyPath, require_free
+from .progress import progress_bar, skip
+from .runs.stamps import differences
 
 
 def _train_one(output: Path, progress: bool, options: dict[str, Any]) -> dict[str, Any]:
@@ -20,7 +23,7 @@ def _train_one(output: Path, progress: bool, options: dict[str, Any]) -> dict[st
                 bar.set_postfix_str(f"loss {now.loss:.3f}, accuracy {now.accuracy:.1%}", False)
             else:
                 bar.total = now.planned_frames
-                bar.n = bar.initial = bar.last_print_n = now.frames
+                skip(bar, now.frames)
             bar.update(now.frames - bar.n)
             # The rate is taken after the first steps, which warm up.
             marks[2:] = [(time.monotonic(), now.frames)]
@@ -38,14 +41,20 @@ def _train_one(output: Path, progress: bool, options: dict[str, Any]) -> dict[st
 
 
 def _train_bag(output: Path, count: int, progress: bool, options: dict[str, Any]) -> dict[str, Any]:
-    if output.exists() and not options.get("overwrite"):
-        raise ValueError(f"{output} exists: give another name, or --overwrite")
-    started, members, warnings = time.monotonic(), [], []
-    for index in range(count):
-        member = output.with_suffix(f".member{index + 1}{output.suffix}")
-        members.append(member)
-        if is_trained(member) and not options.get("overwrite"):
-            continue
+    overwrite = options.get("overwrite") or False
+    require_free(output, overwrite)
+    members = [output.with_suffix(f".member{i + 1}{output.suffix}") for i in range(count)]
+    left = [i for i, member in enumerate(members) if not is_trained(member)]
+    if not left and not overwrite:
+        raise ValueError(
+            f"{members[0]} and its fellows exist: bag them with --members, or give --overwrite"
+        )
+    if overwrite:  # the members after one that is under way are from an earlier run
+        begun = [i for i in left if Path(f"{members[i]}.progress").exists()]
+        left = list(range(min(begun, default=0), count))
+    started, warnings = time.monotonic(), []
+    for index in left:
+        member = members[index]
         own = {**options, "seed": (options.get("seed") or 0) + index}
         if options.get("time_limit"):
             own["time_limit"] = max(options["time_limit"] - (time.monotonic() - started), 1e-3)
@@ -53,6 +62,9 @@ def _train_bag(output: Path, count: int, progress: bool, options: dict[str, Any]
         if not result["complete"]:
             return result
         warnings = result["warnings"]
+    settings = [{**json.loads(Network.load(m).notes["training"]), "seed": 0} for m in members]
+    if changed := next(filter(None, (differences(one, settings[-1]) for one in settings)), ""):
+        raise ValueError(f"the members differ in their settings ({changed}): give --overwrite")
     return {**combine(output, members, **options), "warnings": warnings}
 
 
@@ -73,7 +85,7 @@ def combine(output: Path, members: list[Path], **options: Any) -> dict[str, Any]
 
 
 def train(
-    output: str | os.PathLike[str],
+    output: AnyPath,
     *,
     bag: int = 1,
     progress: bool = True,

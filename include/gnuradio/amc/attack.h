@@ -43,7 +43,9 @@ struct AMC_API attack_options {
     void validate(const std::vector<std::string>& labels) const;
     void validate_channel() const;
 
+#if __cplusplus >= 202002L // other modules include this as C++17
     bool operator==(const attack_options&) const = default;
+#endif
 };
 
 enum class status : uint8_t { fooled, held, already_wrong, no_gradient, invalid };

@@ -4,6 +4,7 @@
 #include <gnuradio/amc/api.h>
 #include <gnuradio/gr_complex.h>
 
+#include <cmath>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -41,10 +42,16 @@ public:
     std::string profile() const;
     //! The file that it was loaded from.
     const std::string& path() const;
-    //! The options in force, with nothing left as "auto".
-    const model_options& options() const;
+    //! The options in force now, with nothing left as "auto".
+    model_options options() const;
     //! The number of frames that keeps the device busy.
     int batch() const;
+
+    /*!
+     * With device "auto" a model starts on the CPU, and moves to a GPU once it has been
+     * given enough work to pay for the move. This counts work that is yet to come.
+     */
+    void expect_frames(double count = INFINITY) const;
 
     //! One row of logits for each frame: NaN if the frame is NaN, infinite or all zero.
     std::vector<float> logits(const gr_complex* frames, int64_t count) const;

@@ -36,6 +36,9 @@ public:
     virtual void set_classes(const std::vector<std::string>& classes) = 0;
     //! Replaces an snr_label, if one was given.
     virtual void set_snr_db(double snr_db) = 0;
+
+    //! Why the block ended its stream early; empty if it has not.
+    virtual std::string error() const = 0;
 };
 
 } // namespace gr::amc

@@ -73,8 +73,7 @@ void channel_filter(wave& x, double centre, double width, random_stream& random)
         const float out = std::remainder(f - middle, 1.F) / half;
         if (order > 0) // Butterworth's
             return 1 / std::sqrt(1 + std::pow(out * out, order));
-        const float into = std::clamp((1 + edge / 2 - std::abs(out)) / edge, 0.F, 1.F);
-        return into * into * (3 - 2 * into) * (1 + tilt * out) + 1e-3F;
+        return ease((1 + edge / 2 - std::abs(out)) / edge) * (1 + tilt * out) + 1e-3F;
     });
 }
 

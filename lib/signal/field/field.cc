@@ -27,8 +27,7 @@ double make(const std::string& label,
         made =
             field::tuned_capture(label, random.uniform(600, 1000), clean_snr_db, random);
     const int64_t chosen = random.below(std::ssize(made.origins));
-    const double snr_db =
-        level.snr_label ? 2 * *level.snr_label + 0.8 : level.snr_db.value_or(INFINITY);
+    const double snr_db = level.in_db();
     const std::span frame(out, format.length);
     random.gaussian(frame, 1 / from_db(snr_db));
     for (int64_t i = 0; i < format.length; ++i)

@@ -19,7 +19,7 @@ struct frame_format {
 //! What the tuner found, from the least telling up.
 enum class finding : uint8_t { noise, carrier, signal };
 
-constexpr std::array finding_names = { "noise", "carrier", "signal" };
+inline constexpr std::array finding_names = { "noise", "carrier", "signal" };
 
 //! Where a tuned frame came from, in input samples and in cycles an input sample.
 struct frame_origin {

@@ -2,7 +2,7 @@
 #include "signal/tuner/framing.h"
 
 #include "base/simd.h"
-#include "signal/dsp.h"
+#include "signal/interpolators.h"
 
 #include <gnuradio/filter/firdes.h>
 #include <volk/volk.h>
@@ -11,26 +11,12 @@ namespace gr::amc::tuning {
 namespace {
 
 constexpr double tau = 2 * std::numbers::pi;
-constexpr int phases = 512;
-
-//! For each fraction of a sample, the interpolator's taps, once for I and once for Q.
-const std::vector<float>& interpolators()
-{
-    static const auto table = [] {
-        std::vector<float> all;
-        for (int phase = 0; phase < phases; ++phase)
-            for (const float tap : interpolator((phase + 0.5) / phases))
-                all.insert(all.end(), 2, tap);
-        return all;
-    }();
-    return table;
-}
-
 //! Reads `x` at even steps. It is periodic, as it comes from a transform.
 AMC_SIMD_CLONES void
 resample(const wave& x, double from, double step, std::span<gr_complex> out)
 {
-    const float* const table = interpolators().data();
+    constexpr int phases = 512;
+    static const interpolators table(phases, 0.5);
     const int64_t size = std::ssize(x);
     std::array<gr_complex, interpolator_length> wrapped;
     for (size_t i = 0; i < out.size(); ++i) {
@@ -43,12 +29,7 @@ resample(const wave& x, double from, double step, std::span<gr_complex> out)
                 wrapped[k] = x[(first + k) & (size - 1)];
             near = wrapped.data();
         }
-        const auto* const taps = reinterpret_cast<const float8*>(
-            table + at % phases * 2 * interpolator_length);
-        float8 sum = {};
-        for (int k = 0; k < interpolator_length / 4; ++k)
-            sum += taps[k] * reinterpret_cast<const float8*>(near)[k];
-        out[i] = { sum[0] + sum[2] + sum[4] + sum[6], sum[1] + sum[3] + sum[5] + sum[7] };
+        out[i] = table.read(near, at % phases);
     }
 }
 

@@ -1,21 +1,14 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "signal/tuner/spectrum.h"
 
+#include "signal/dsp.h"
+
 #include <algorithm>
 #include <bit>
 #include <numeric>
 
 namespace gr::amc::tuning {
 namespace {
-
-//! From 0 to 1, with no corner at either end.
-float ease(double progress)
-{
-    const auto x = static_cast<float>(std::clamp(progress, 0.0, 1.0));
-    return x * x * (3 - 2 * x);
-}
-
-float energy(gr_complex z) { return z.real() * z.real() + z.imag() * z.imag(); }
 
 } // namespace
 
@@ -36,8 +29,8 @@ spectrum::spectrum(std::span<const gr_complex> samples) : d_length(std::ssize(sa
     double sum = 0;
     for (size_t i = 0; i < d_bins.size();
          i += 4) { // in fours, so that few sums wait for `sum`
-        const double a = energy(d_bins[i]), b = a + energy(d_bins[i + 1]),
-                     c = b + energy(d_bins[i + 2]), d = c + energy(d_bins[i + 3]);
+        const double a = std::norm(d_bins[i]), b = a + std::norm(d_bins[i + 1]),
+                     c = b + std::norm(d_bins[i + 2]), d = c + std::norm(d_bins[i + 3]);
         d_sums[i + 1] = sum + a, d_sums[i + 2] = sum + b, d_sums[i + 3] = sum + c;
         d_sums[i + 4] = sum += d;
     }
@@ -90,7 +83,7 @@ bool spectrum::has_line(const band& range) const
     for (auto k = std::llround(range.low * bins()),
               last = std::llround(range.high * bins());
          k <= last; ++k)
-        if (energy(bin(k)) > least)
+        if (std::norm(bin(k)) > least)
             return true;
     return false;
 }

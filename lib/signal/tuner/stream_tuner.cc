@@ -21,10 +21,6 @@ bool continues(const frame_origin& before, const frame_origin& after)
 
 void validate(const tuner_options& options)
 {
-    const auto require_positive = [](const char* name, std::optional<double> value) {
-        require(!value || (*value > 0 && std::isfinite(*value)), name, " is ",
-                value.value_or(0), ": give a number above 0");
-    };
     require_positive("bandwidth", options.bandwidth);
     require_positive("symbol_rate", options.symbol_rate);
     require_positive("sample_rate", options.sample_rate);

@@ -13,6 +13,7 @@ from . import (
     attacks,
     classifying,
     converted,
+    cuda,
     flowgraphs,
     interfaces,
     readers,
@@ -41,6 +42,7 @@ GROUPS = {
     "readers": readers.beside_a_plain_read,
     "start": interfaces.start_up,
     "interfaces": interfaces.each_feature,
+    "cuda": cuda.on_the_gpu,
 }
 
 

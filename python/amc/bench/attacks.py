@@ -9,11 +9,10 @@ from typing import Any
 import torch
 
 from ..amc_python import attack
+from ..paper.published import BUDGET, TOL
 from ..reference import algorithm1
 from .subjects import PAPER_FLOAT, SCALE, Subjects
 from .timing import Row, Timer, Work
-
-BUDGET, TOL = 0.05, 1e-4  # the paper's, in standardised units
 
 
 def _compare(

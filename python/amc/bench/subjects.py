@@ -3,14 +3,16 @@
 
 import functools
 from pathlib import Path
+from typing import Any
 
 import torch
 
 from ..amc_python import Model, Network, generate, peak_rate
-from ..checkpoints import import_checkpoint
+from ..exporting import import_checkpoint
 from ..files import Frames
 from ..reference import networks, to_planar
 from ..reference.modules import MODULES
+from ..running import load_for_long_job
 
 PAPER_FLOAT = ("lightweight", "mcnet", "lresnet", "rmlresnet")
 SCALE = 1.5  # the paper's networks take frames divided by this
@@ -19,9 +21,9 @@ SCALE = 1.5  # the paper's networks take frames divided by this
 class Subjects:
     def __init__(self, scratch: Path, checkpoints: Path | None, device: str, threads: int) -> None:
         self.scratch, self.checkpoints = scratch, checkpoints
-        default = Model("radioml", device=device, threads=threads)
+        default = load_for_long_job("radioml", device=device, threads=threads)
         self.device, self.threads = default.device, default.threads
-        self.options = {"device": self.device, "threads": self.threads}
+        self.options: dict[str, Any] = {"device": self.device, "threads": self.threads}
         self._frames, _ = generate("radioml", per_class=200, snr_label=10, seed=11)
 
     @functools.cached_property
@@ -63,7 +65,7 @@ class Subjects:
             import_checkpoint(self._checkpoint(name), path, name)
         return path
 
-    def model(self, name: str, **options: str) -> Model:
+    def model(self, name: str, **options: Any) -> Model:
         return Model(self.path(name), **self.options, **options)
 
     def module(self, name: str) -> torch.nn.Module:

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 find_package(pybind11 REQUIRED)
+include(MatchPybind11)
 
 # gr_modtool adds new blocks to this list.
 list(APPEND amc_python_files
@@ -20,8 +21,9 @@ add_library(amc_python MODULE ${amc_python_files})
 target_link_libraries(amc_python PRIVATE gnuradio-amc pybind11::headers Python::Module)
 target_include_directories(amc_python PRIVATE . ${CMAKE_CURRENT_BINARY_DIR}
                                               ${PROJECT_SOURCE_DIR}/lib)
-# As in GNU Radio's own bindings: these let modules from other compiler versions share types.
-target_compile_definitions(amc_python PRIVATE PYBIND11_COMPILER_TYPE="" PYBIND11_BUILD_ABI="")
+target_compile_definitions(amc_python PRIVATE ${AMC_PYBIND11_FLAGS})
+file(RELATIVE_PATH library_from_package /${GR_PYTHON_DIR}/gnuradio/amc /${GR_LIBRARY_DIR})
+set_property(TARGET amc_python APPEND PROPERTY INSTALL_RPATH $ORIGIN/${library_from_package})
 target_compile_options(amc_python PRIVATE $<$<CONFIG:Release>:-O1>)
 target_precompile_headers(amc_python PRIVATE <gnuradio/sync_block.h> <pybind11/numpy.h>
                           <pybind11/stl.h>)

@@ -167,6 +167,9 @@ void bind_attack(py::module& m)
                 self.add(x.data(), result, as_labels(labels, x.shape(0)).data(),
                          result.norm);
             },
-            py::arg("frames"), py::arg("result"), py::arg("labels") = py::none())
-        .def("summary", [](const tally& self) { return parse_json(self.summary()); });
+            py::arg("frames"), py::arg("result"), py::arg("labels") = py::none(),
+            "Counts what attack() did to these frames.")
+        .def(
+            "summary", [](const tally& self) { return parse_json(self.summary()); },
+            "The figures so far, as a dictionary.");
 }

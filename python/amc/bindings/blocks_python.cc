@@ -10,10 +10,10 @@ using namespace gr::amc::python;
 
 namespace {
 
-template <class Block>
-auto frame_block_class(py::module& m, const char* name, const std::string& doc)
+template <class Block, class... Bases>
+auto block_class(py::module& m, const char* name, const std::string& doc)
 {
-    py::class_<Block, gr::block, gr::basic_block, std::shared_ptr<Block>> out(
+    py::class_<Block, Bases..., gr::block, gr::basic_block, std::shared_ptr<Block>> out(
         m, name, doc.c_str());
     out.def(
         "error", [](const Block& self) { return self.error(); },
@@ -43,7 +43,7 @@ auto with_model(const option_table<Options>& table)
 
 void bind_classifier_sink(py::module& m)
 {
-    frame_block_class<classifier_sink>(
+    block_class<classifier_sink>(
         m, "classifier_sink",
         "Names the modulation of each frame, on the message port 'decision'." +
             classifier_table().doc() + tuning_table().doc() + model_table().doc())
@@ -59,7 +59,7 @@ void bind_classifier_sink(py::module& m)
 
 void bind_perturbation(py::module& m)
 {
-    frame_block_class<perturbation>(
+    block_class<perturbation>(
         m, "perturbation",
         "Adds to each frame a perturbation that makes a model misread it. With "
         "use_labels, 'label' tags give the true class. Without verify, the method "
@@ -86,11 +86,11 @@ void bind_perturbation(py::module& m)
 
 void bind_tuner(py::module& m)
 {
-    frame_block_class<tuner>(m, "tuner",
-                             "Puts out the strongest signal, centred and resampled, as "
-                             "frames for a model. With "
-                             "keep_up it drops input sooner than hold up a radio." +
-                                 tuning_table().doc())
+    block_class<tuner>(m, "tuner",
+                       "Puts out the strongest signal, centred and resampled, as "
+                       "frames for a model. With "
+                       "keep_up it drops input sooner than hold up a radio." +
+                           tuning_table().doc())
         .def(py::init([](const py::object& source, bool keep_up, py::kwargs given) {
                  const auto options = tuning_table().take(given);
                  require_all_taken(given);
@@ -107,10 +107,9 @@ void bind_tuner(py::module& m)
 
 void bind_channel(py::module& m)
 {
-    frame_block_class<channel>(
-        m, "channel",
-        "Fading, clock and carrier offsets, and white Gaussian noise." +
-            channel_table().doc())
+    block_class<channel>(m, "channel",
+                         "Fading, clock and carrier offsets, and white Gaussian noise." +
+                             channel_table().doc())
         .def(py::init([](const py::object& snr_db, py::kwargs given) {
                  given["snr_db"] = snr_db;
                  const auto options = channel_table().take(given);
@@ -124,7 +123,7 @@ void bind_channel(py::module& m)
 
 void bind_robustness_probe(py::module& m)
 {
-    frame_block_class<robustness_probe>(
+    block_class<robustness_probe>(
         m, "robustness_probe",
         "Compares decisions on a clean, a perturbed and optionally a received stream." +
             probe_table().doc() + model_table().doc())
@@ -138,7 +137,7 @@ void bind_robustness_probe(py::module& m)
 
 void bind_recording_source(py::module& m)
 {
-    frame_block_class<recording_source>(
+    block_class<recording_source>(
         m, "recording_source",
         "The samples of a recording, a data set or a folder, tagged with what is known "
         "of "
@@ -166,14 +165,11 @@ void bind_recording_source(py::module& m)
 
 void bind_signal_source(py::module& m)
 {
-    py::class_<signal_source, gr::sync_block, gr::block, gr::basic_block,
-               std::shared_ptr<signal_source>>(
+    block_class<signal_source, gr::sync_block>(
         m, "signal_source",
-        ("Synthetic frames, tagged with 'label' and 'snr_db'. It ends after `frames` of "
-         "them, unless that is 0, "
-         "and makes `repeat` of a class before the next." +
-         signal_table().doc())
-            .c_str())
+        "Synthetic frames, tagged with 'label' and 'snr_db'. It ends after `frames` of "
+        "them, unless that is 0, and makes `repeat` of a class before the next." +
+            signal_table().doc())
         .def(py::init([](uint64_t frames, int repeat, py::kwargs given) {
                  const auto options = signal_table().take(given);
                  require_all_taken(given);

@@ -69,6 +69,11 @@ model as_model(const py::handle& source, py::dict& given)
     return model(name, options);
 }
 
+py::str decoded(const std::string& bytes)
+{
+    return py::bytes(bytes).attr("decode")("utf-8", "backslashreplace");
+}
+
 py::object parse_json(const std::string& json)
 {
     return py::module::import("json").attr("loads")(json);

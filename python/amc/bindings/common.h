@@ -28,6 +28,9 @@ std::string as_path(const py::handle& path);
 //! A Model as it is; or loads a name or path, with the model's options from `given`.
 model as_model(const py::handle& source, py::dict& given);
 
+//! Text that may hold a path, which need not be UTF-8.
+py::str decoded(const std::string& bytes);
+
 py::object parse_json(const std::string& json);
 
 //! Runs `work` without the interpreter's lock. Ctrl-C interrupts it.

@@ -28,29 +28,40 @@ void bind_running_model(py::module& m)
                  return loaded;
              }),
              py::arg("model") = "")
-        .def_property_readonly("labels", &model::labels)
-        .def_property_readonly("frame_length", &model::frame_length)
+        .def_property_readonly("labels", &model::labels,
+                               "The classes, in the order of the logits.")
+        .def_property_readonly("frame_length", &model::frame_length, "In samples.")
         .def_property_readonly("samples_per_symbol", &model::samples_per_symbol,
                                "Or 0, if unknown.")
         .def_property_readonly("tuned", &model::tuned,
                                "Whether it needs the tuner's frames.")
         .def_property_readonly("profile", &model::profile,
                                "The generator's, that suits it.")
-        .def_property_readonly("path",
-                               [](const model& self) {
-                                   return py::cast(std::filesystem::path(self.path()));
-                               })
+        .def_property_readonly(
+            "path",
+            [](const model& self) {
+                return py::cast(std::filesystem::path(self.path()));
+            },
+            "The file that it was loaded from.")
         .def_property_readonly(
             "network", [](const model& self) { return network_of(self); },
             "A copy of what the model's file holds.")
-        .def_property_readonly("device",
-                               [](const model& self) { return self.options().device; })
-        .def_property_readonly("precision",
-                               [](const model& self) { return self.options().precision; })
-        .def_property_readonly("executor",
-                               [](const model& self) { return self.options().executor; })
-        .def_property_readonly("threads",
-                               [](const model& self) { return self.options().threads; })
+        .def_property_readonly(
+            "device", [](const model& self) { return self.options().device; },
+            "Where it runs now: cpu or cuda:N.")
+        .def_property_readonly(
+            "precision", [](const model& self) { return self.options().precision; },
+            "float32, float16 or bfloat16.")
+        .def_property_readonly(
+            "executor", [](const model& self) { return self.options().executor; },
+            "libtorch, or the instruction set of the tuned executor.")
+        .def_property_readonly(
+            "threads", [](const model& self) { return self.options().threads; },
+            "The CPU threads that it uses.")
+        .def("expect_frames", &model::expect_frames, py::arg("count") = INFINITY,
+             py::call_guard<py::gil_scoped_release>(),
+             "Says how many frames are to come, so that device 'auto' can take a GPU at "
+             "once if that pays.")
         .def(
             "logits",
             [](const model& self, const py::object& frames) {
@@ -149,8 +160,9 @@ void bind_network(py::module& m)
     m.def("peak_rate", cpu::peak_rate,
           "The multiply-accumulates a second that this many threads can reach.");
     m.attr("VERSIONS") = versions();
-    m.def("network_names", network_names);
-    m.def("shipped_models", shipped_models);
+    m.def("network_names", network_names, "The networks that train() can build.");
+    m.def("shipped_models", shipped_models,
+          "The names that Model() takes in place of a path.");
 }
 
 } // namespace

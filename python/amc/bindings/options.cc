@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "options.h"
 
+#include "base/error.h"
+#include "model/networks.h"
+
 namespace gr::amc::python {
 
 void require_all_taken(const py::dict& given)
@@ -162,7 +165,8 @@ const option_table<tuner_options>& tuning_table()
             .add("tune", &o::tune,
                  "find, centre and resample the signal; otherwise only for a model that "
                  "needs "
-                 "it, such as field. Input that is marked as frames is never tuned")
+                 "it, such as field. Only the tuner itself tunes input that is marked as "
+                 "frames")
             .add("centre", &o::centre,
                  "the signal's distance from the middle of the band, in Hz, or in cycles "
                  "a "
@@ -248,11 +252,10 @@ const option_table<selection>& selection_table()
 const option_table<train_options>& train_table()
 {
     using o = train_options;
+    static const std::string networks = "one of " + listed(network_names());
     static const auto table =
         option_table<o>()
-            .add("network", &o::network,
-                 "small, lightweight, mcnet, lresnet, rblresnet, rmlresnet, vgg10 or "
-                 "bacalhaunet")
+            .add("network", &o::network, networks.c_str())
             .add("from", &o::from, "a model to start from, in place of a new network")
             .add("data", &o::data,
                  "labelled recordings, in a file or a folder, whose training split is "
@@ -295,7 +298,7 @@ const option_table<train_options>& train_table()
                  "pause after this many seconds; the same command carries on")
             .add("save_every", &o::save_every, "seconds between saves of progress")
             .add("overwrite", &o::overwrite,
-                 "replace the output, and discard saved progress");
+                 "replace the output, and progress that was saved with other settings");
     return table;
 }
 
@@ -305,6 +308,7 @@ void bind_options(py::module& m)
 {
     using namespace gr::amc::python;
     using namespace py::literals;
+    m.attr("STATUSES") = py::tuple(py::cast(gr::amc::status_names));
     m.attr("OPTIONS") = py::dict(
         "model"_a = model_table().describe(), "attack"_a = attack_table().describe(),
         "signal"_a = signal_table().describe(), "channel"_a = channel_table().describe(),

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-#include <pybind11/pybind11.h>
-
-namespace py = pybind11;
+#include "common.h"
 
 // gr_modtool adds new blocks between each pair of markers.
 // BINDING_FUNCTION_PROTOTYPES(
@@ -24,9 +22,8 @@ PYBIND11_MODULE(amc_python, m)
         try {
             std::rethrow_exception(std::move(thrown));
         } catch (const std::invalid_argument& error) {
-            py::set_error(
-                PyExc_ValueError,
-                py::bytes(error.what()).attr("decode")("utf-8", "backslashreplace"));
+            PyErr_SetObject(PyExc_ValueError,
+                            gr::amc::python::decoded(error.what()).ptr());
         }
     });
 

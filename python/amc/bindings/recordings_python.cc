@@ -2,9 +2,11 @@
 #include "base/error.h"
 #include "base/labels.h"
 #include "io/frame_set.h"
+#include "io/raw_file.h"
 #include "io/tuned_data.h"
+#include "model/inspect.h"
 #include "options.h"
-#include "tagged_tuner.h"
+#include "signal/tuner/stream_tuner.h"
 
 using namespace gr::amc;
 using namespace gr::amc::python;
@@ -12,11 +14,7 @@ using namespace py::literals;
 
 namespace {
 
-//! Text that may hold a path, which need not be UTF-8.
-py::object decoded(const std::string& bytes)
-{
-    return py::bytes(bytes).attr("decode")("utf-8", "backslashreplace");
-}
+using python::decoded;
 
 py::list decoded(const std::vector<std::string>& texts)
 {
@@ -110,7 +108,8 @@ void bind_data_set(py::module& m)
                 std::shared_ptr<const data_set> out = self;
                 if (options.tunes(classifier.tuned()))
                     run_interruptibly([&] {
-                        out = tuned(self, options, format_of(classifier), most_frames);
+                        out = tuned(self, options, network_of(classifier).format(),
+                                    most_frames);
                     });
                 return std::const_pointer_cast<data_set>(out);
             },
@@ -191,6 +190,12 @@ void bind_recordings(py::module& m)
 {
     bind_frame_set(m);
     bind_data_set(m);
+    m.def(
+        "named_sample_type",
+        [](const py::object& path) { return named_sample_type(as_path(path)); },
+        py::arg("path"), "The sample type that a raw file's name gives, if any.");
+    m.def("parse_datetime", parse_datetime, py::arg("text"),
+          "SigMF's time as whole seconds since 1970 and a fraction, or None.");
     m.def(
         "match_labels",
         [](const std::vector<std::string>& labels,

@@ -17,6 +17,7 @@ void bind_runs(py::module& m)
 {
     m.def("core_count", core_count, "The cores that this process may use.");
     m.def("gpu_count", gpu_count, "The CUDA GPUs that LibTorch finds.");
+    m.def("has_cuda_graphs", has_cuda_graphs, "Whether the library was built with them.");
     m.def(
         "model_path",
         [](const py::object& model) {

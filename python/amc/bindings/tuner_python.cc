@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "base/error.h"
+#include "model/inspect.h"
 #include "options.h"
 #include "signal/field/capture.h"
 #include "signal/field/field.h"
-#include "tagged_tuner.h"
+#include "signal/tuner/stream_tuner.h"
 
 using namespace gr::amc;
 using namespace gr::amc::python;
@@ -30,7 +31,7 @@ py::tuple
 tune(const input_array<gr_complex>& samples, const py::object& source, py::kwargs given)
 {
     const auto options = tuning_table().take(given);
-    const frame_format format = format_of(as_model(source, given));
+    const frame_format format = network_of(as_model(source, given)).format();
     require_all_taken(given);
     require(samples.ndim() == 1, "samples has ", samples.ndim(),
             " dimensions: give one run of them");

@@ -19,6 +19,11 @@ COMMANDS = {
     "bench": bench,
     "doctor": doctor,
 }
+EXAMPLES = """examples:
+  gr_amc classify capture.sigmf-meta
+  gr_amc evaluate --model mine.safetensors --data captures/
+  gr_amc attack --help
+"""
 
 
 class _Parser(argparse.ArgumentParser):
@@ -30,6 +35,8 @@ def _parser() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="gr_amc",
         description="Classify modulation, and test how easily a classifier is fooled.",
+        epilog=EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, module in COMMANDS.items():

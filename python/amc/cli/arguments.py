@@ -42,8 +42,8 @@ def given(args: argparse.Namespace, table: str) -> dict[str, Any]:
 def count(text: str) -> int:
     """A whole number of 1 or more, which may be written like 12e6."""
     value = float(text)
-    if not (value >= 1 and value.is_integer()):
-        raise argparse.ArgumentTypeError(f"{text} is not a whole number of 1 or more")
+    if not (1 <= value <= 1e15 and value.is_integer()):
+        raise argparse.ArgumentTypeError(f"{text} is not a whole number of 1 or more, up to 1e15")
     return int(value)
 
 
@@ -79,7 +79,10 @@ def open_input(args: argparse.Namespace) -> tuple[Model, Recordings]:
 def open_frames(args: argparse.Namespace, model: Model, recordings: Recordings) -> DataSet:
     enough = args.frames if args.split == "all" else None
     tuned = recordings.tuned(model, enough, **given(args, "tuning"))
-    return DataSet(tuned, model.labels, model.frame_length, args.frames, **given(args, "selection"))
+    selection = given(args, "selection")
+    source = DataSet(tuned, model.labels, model.frame_length, args.frames, **selection)
+    model.expect_frames(source.count)
+    return source
 
 
 def warning_lines(result: dict[str, Any]) -> list[str]:

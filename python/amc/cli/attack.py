@@ -11,7 +11,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from ..amc_python import Model, Recordings, Tally, attack, fit_universal
+from ..amc_python import STATUSES, Model, Recordings, Tally, attack, fit_universal
 from ..files import require_free
 from ..perturbed_file import write_perturbed
 from ..progress import progress_bar
@@ -27,7 +27,6 @@ from .arguments import (
     warning_lines,
 )
 
-STATUSES = ("fooled", "held", "already_wrong", "no_gradient", "invalid")
 MOST_FITTED = 3200  # frames; the default steps meet no more
 
 
@@ -53,7 +52,7 @@ def _fit_pattern(args: argparse.Namespace, model: Model, recordings: Recordings)
         raise ValueError("--save-pattern needs --method universal, and no --pattern or --split")
     fitting = {"split": "train", "frames": MOST_FITTED}
     source = open_frames(argparse.Namespace(**{**vars(args), **fitting}), model, recordings)
-    inputs = map(Path, [model.path, *source.recordings.files])
+    inputs = [model.path, *map(Path, source.recordings.files)]
     require_free(args.save_pattern, args.overwrite, *inputs)
     frames, truth = next(source.chunks(MOST_FITTED))
     fit_universal(model, frames, truth, output=args.save_pattern, **given(args, "attack"))
@@ -62,15 +61,16 @@ def _fit_pattern(args: argparse.Namespace, model: Model, recordings: Recordings)
 
 def run(args: argparse.Namespace) -> dict[str, Any]:
     model, recordings = open_input(args)
+    output, written = None, {}
+    if args.output:
+        inputs = [model.path, *map(Path, [args.pattern, *recordings.files])]
+        written["output"] = str(require_output(args.output, args.overwrite, *inputs))
     if args.save_pattern:
         _fit_pattern(args, model, recordings)
     source = open_frames(args, model, recordings)
     tally, done = Tally(model.labels), 0
-    output, written = None, {}
     with ExitStack() as stack:
         if args.output:
-            inputs = map(Path, [model.path, args.pattern, *source.recordings.files])
-            written["output"] = str(require_output(args.output, args.overwrite, *inputs))
             output = stack.enter_context(write_perturbed(args.output, source, model, args.method))
         bar = stack.enter_context(progress_bar("attacking", source.count))
         for rows in source.rows(max(1, chunk_frames(model) // 2)):

@@ -32,6 +32,7 @@ GROUPS = (
     "readers",
     "start",
     "interfaces",
+    "cuda",
 )
 
 
@@ -60,6 +61,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> dict[str, Any]:
+    if not args.seconds > 0:
+        raise ValueError(f"seconds is {args.seconds}: give more than 0")
     from ..bench import run_groups
 
     return run_groups(

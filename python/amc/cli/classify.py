@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from .. import spectrogram
+from .. import packages, spectrogram
 from ..amc_python import Model
 from ..annotations import annotate, annotation_target
 from ..bursts import Burst, Bursts
@@ -89,6 +89,7 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
     if args.spectrogram:
         if args.spectrogram.suffix.lower() not in spectrogram.SUFFIXES:
             raise ValueError(f"--spectrogram takes {', '.join(spectrogram.SUFFIXES)}")
+        packages.require("matplotlib")
         require_free(args.spectrogram, args.overwrite, *map(Path, raw.files))
     source = open_frames(args, model, raw)
     if marks and not source.is_tuned:

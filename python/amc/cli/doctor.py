@@ -11,22 +11,17 @@ import re
 import shutil
 import subprocess
 from collections.abc import Iterator
-from importlib import metadata
+from importlib import util
 from pathlib import Path
 from typing import Any
 
 from gnuradio import gr
 
 from .. import amc_python as amc
+from .. import packages
+from ..running import load_for_long_job
 
 Finding = tuple[str, str, str]  # its subject; ok, note or fault; what was found
-PACKAGES = {
-    "matplotlib": "reports and spectrograms",
-    "jinja2": "reports",
-    "onnx": "converting models",
-    "distributed": "--workers and --scheduler",
-    "PyQt5": "the display block",
-}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,11 +31,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def _versions() -> Iterator[Finding]:
     found = {**amc.VERSIONS, "GNU Radio": gr.version(), "Python": platform.python_version()}
     yield "versions", "ok", ", ".join(f"{name} {number}" for name, number in found.items())
-    for name, use in PACKAGES.items():
-        try:
-            metadata.version(name)
-        except metadata.PackageNotFoundError:
-            yield name, "note", f"not installed, and needed for {use}"
+    for name in packages.PACKAGES:
+        if advice := packages.lack(name):
+            yield name, "fault" if name == "tqdm" else "note", advice
+    if util.find_spec("PyQt5") is None:
+        yield "PyQt5", "note", "for the display block, install GNU Radio's Qt GUI"
+    if count := amc.gpu_count():
+        graphs = amc.has_cuda_graphs()
+        how = "with CUDA graphs" if graphs else "without CUDA graphs: see docs/install.md"
+        yield "GPUs", "ok" if graphs else "note", f"{count}, {how}"
 
 
 def _models() -> Iterator[Finding]:
@@ -52,7 +51,7 @@ def _models() -> Iterator[Finding]:
         )
     for name in amc.shipped_models():
         try:
-            model = amc.Model(name)
+            model = load_for_long_job(name)
         except (ValueError, RuntimeError) as error:
             yield name, "fault", str(error).splitlines()[0]
             continue
@@ -84,6 +83,7 @@ def _companion() -> Iterator[Finding]:
         yield "Companion", "note", "not installed"
         return
     name = "amc_classifier_sink.block.yml"
+    # Older versions take something else as the second argument, and do not use it here.
     searched = Config(gr.version(), gr.prefix(), prefs=gr.prefs()).block_paths
     if found := next((folder for folder in searched if Path(folder, name).exists()), None):
         yield "Companion", "ok", f"finds the blocks in {found}"

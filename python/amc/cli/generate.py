@@ -60,6 +60,8 @@ def _batches(
 
 def _snr_labels(args: argparse.Namespace) -> list[int] | None:
     suffix, chosen = args.output.suffix.lower(), args.snr_labels
+    if chosen and (args.snr_label is not None or args.snr_db is not None):
+        raise ValueError("give only one of --snr-labels, --snr-label and --snr-db")
     if chosen and suffix in RAW_SUFFIXES:
         raise ValueError("a raw file has one SNR: give --snr-label or --snr-db")
     if suffix not in HDF5_SUFFIXES:

@@ -17,11 +17,10 @@ from pathlib import Path
 from typing import Any
 
 from ..amc_python import Network, network_names
-from ..checkpoints import import_checkpoint
 from ..convert.recipe import LAYOUTS, NORMALISATIONS, Recipe
-from ..exporting import convert_module, import_onnx
+from ..exporting import convert_module, import_checkpoint, import_onnx
 from ..files import require_free
-from .arguments import add_overwrite, count
+from .arguments import add_overwrite, count, warning_lines
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -46,10 +45,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _is_torchscript(path: Path) -> bool:
-    if path.suffix.lower() != ".pt" or not zipfile.is_zipfile(path):
+    if path.suffix.lower() != ".pt":
         return False
-    with zipfile.ZipFile(path) as archive:
-        return any(name.endswith("/constants.pkl") for name in archive.namelist())
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return any(name.endswith("/constants.pkl") for name in archive.namelist())
+    except zipfile.BadZipFile:
+        return False
 
 
 def _convert(args: argparse.Namespace, output: Path) -> Path:
@@ -60,6 +62,8 @@ def _convert(args: argparse.Namespace, output: Path) -> Path:
     labels = list(filter(None, typed))
     if suffix in (".keras", ".h5", ".hdf5"):
         raise ValueError(f"{source}: export it from Keras first, with format='onnx'")
+    if args.network and (suffix == ".onnx" or _is_torchscript(source)):
+        raise ValueError("--network is for the paper's checkpoints: leave it out")
     if suffix == ".onnx":
         return import_onnx(source, output, labels, overwrite=args.overwrite, **options)
     if _is_torchscript(source):
@@ -77,7 +81,7 @@ def _convert(args: argparse.Namespace, output: Path) -> Path:
             f"{source} is neither ONNX nor TorchScript. If it is your own state_dict, load it "
             "into its module in Python, and call amc.export()"
         )
-    import_checkpoint(source, output, args.network)
+    import_checkpoint(source, output, args.network, overwrite=args.overwrite)
     return output
 
 
@@ -96,5 +100,4 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
 
 
 def show(result: dict[str, Any]) -> str:
-    lines = [f"Warning: {warning}" for warning in result["warnings"]]
-    return "\n".join([*lines, f"wrote {result['network']} to {result['output']}"])
+    return "\n".join([*warning_lines(result), f"wrote {result['network']} to {result['output']}"])

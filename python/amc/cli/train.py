@@ -48,7 +48,7 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
 
 def _table(result: dict[str, Any]) -> list[str]:
     attack, before = result["attack"], result.get("before")
-    budget = attack.get("budget") or f"{attack.get('budget_db', -20):g} dB"
+    budget = attack.get("budget", f"{attack.get('budget_db', -20):g} dB")
     lines = [
         f"Accuracy on {result['tested_on']}; PGD has {attack['steps']} steps and a budget of "
         f"{budget} ({attack['norm']}):",

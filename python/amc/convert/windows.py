@@ -71,12 +71,14 @@ def _slide(
     turned = len(axes) == 2 and axes[0].size > axes[1].size
     if len(axes) == 2 and graph.shape(node)[1] * graph.shape(node)[2] > 1:
         # Unless the node already holds one of the two arrangements.
-        for choice, tried in enumerate((places, places.mT)):
+        for choice, tried in enumerate((places, places.swapaxes(-1, -2))):
             if tried.shape == graph.shape(node) and graph.holds(node, tried):
                 turned = bool(choice)
 
     def as_image(array: Array) -> Array:
-        return array[..., None, :] if len(axes) == 1 else array.mT if turned else array
+        return (
+            array[..., None, :] if len(axes) == 1 else array.swapaxes(-1, -2) if turned else array
+        )
 
     rows, columns = [Axis(), *axes][-2:][:: -1 if turned else 1]
     channels = len(places if filters is None else filters)
@@ -91,7 +93,7 @@ def _slide(
         **fields,
     )
     out = in_order(graph.shape(made))
-    return Value(made, (out.mT if turned else out).reshape(1, channels, *counts))
+    return Value(made, (out.swapaxes(-1, -2) if turned else out).reshape(1, channels, *counts))
 
 
 def _absorb_zeros(places: Array, axes: list[Axis]) -> Array:
@@ -112,10 +114,12 @@ def convolve(graph: Layers, x: Value, filters: Array, axes: list[Axis], groups: 
         (axis,), step = axes, axes[0].dilation
         spare = -(axis.size + axis.before + axis.after) % step
         places = np.pad(places, [(0, 0), (axis.before, axis.after + spare)], constant_values=ZERO)
-        phases = places.reshape(len(places), -1, step).mT
+        phases = places.reshape(len(places), -1, step).swapaxes(-1, -2)
         inner = [Axis(step), Axis(phases.shape[2], axis.kernel)]
         y = _slide(graph, "conv", x.node, phases, inner, filters[:, :, None], groups=groups)
-        return Value(y.node, y.places.mT.reshape(1, len(filters), -1)[..., : axis.count])
+        return Value(
+            y.node, y.places.swapaxes(-1, -2).reshape(1, len(filters), -1)[..., : axis.count]
+        )
     spread = np.zeros((*filters.shape[:2], *(axis.reach for axis in axes)), filters.dtype)
     taps = (slice(None, None, step) for step in (1, 1, *(axis.dilation for axis in axes)))
     spread[tuple(taps)] = filters

@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any
 
+from .. import packages
 from ..pages import REPORT_VERSION
 from ..progress import progress_bar
 from ..runs.cluster import Cluster
@@ -22,6 +23,7 @@ def reproduce(
     settings: Settings, overwrite: bool = False, cluster: Cluster | None = None
 ) -> dict[str, Any]:
     """Writes the page, the CSV files and report.json, and returns the last."""
+    packages.require("matplotlib", "jinja2")
     cluster, data, output = cluster or Cluster(), Data(settings), settings.output
     output.mkdir(parents=True, exist_ok=True)
     running = settings.model_options

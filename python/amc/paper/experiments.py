@@ -3,26 +3,25 @@
 
 import sys
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache, partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ..amc_python import VERSIONS, Model, attack
+from ..amc_python import VERSIONS, attack
 from ..files import Frames
 from ..intervals import Figure, mean_with_interval, share_with_interval
+from ..running import loader
 from ..runs.ledger import Tally
 from ..runs.runner import Runner, Shard
 from ..runs.stamps import content_stamp, require_unchanged
 from .inputs import Data, Settings, Subject
-from .published import BATCH, BUDGET, SNR_LABEL, TABLES, Cell
+from .published import BATCH, BUDGET, SNR_LABEL, TABLES, TOL, Cell
 
 CLEAN = "clean"
 PRINTED = "GRS as printed"
-_SEARCH = {"budget": BUDGET, "tol": 1e-4}
+_SEARCH = {"budget": BUDGET, "tol": TOL}
 METHODS: dict[str, dict[str, Any]] = {
     "GRS": {"method": "grs", **_SEARCH},
     PRINTED: {"method": "grs", "norm": "l2", "as_published": True, **_SEARCH},
@@ -71,7 +70,7 @@ class Bench:
 
     def __init__(self, study: Study, data: Data) -> None:
         self._study, self._data = study, data
-        self._load: Callable[[Path], Model] = cache(partial(Model, **study.settings.model_options))
+        self._load = loader(study.settings.model_options)
 
     def __call__(self, network: str, method: str, snr_label: int, first: int) -> Tally:
         settings, model = self._study.settings, self._load(self._study.subjects[network].path)

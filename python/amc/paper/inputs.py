@@ -83,14 +83,14 @@ class Data:
             frames, labels = source.read(next(islice(source.rows(BATCH), first // BATCH, None)))
         else:
             count = min(BATCH, self._settings.frames - first)
-            made = generate(
+            made, truth = generate(
                 "radioml",
                 -(-count // len(self._labels)),
                 snr_label=snr_label,
                 seed=self._settings.seed,
                 first_frame=first,
             )
-            frames, labels = (values[:count] for values in made)
+            frames, labels = made[:count], truth[:count]
         return ((frames - self.mean * (1 + 1j)) / self.deviation).astype(np.complex64), labels
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..files import to_json
 from ..intervals import Figure
-from ..pages import as_csv, as_svg, canvas, draw_line, render, write_all
+from ..pages import as_csv, as_svg, canvas, draw_line, legend_below, render, write_all
 from .experiments import PRINTED
 
 TABLES = ("clean", "table1", "table2", "table3", "figure1")
@@ -31,9 +31,8 @@ def _plot(rows: list[Figure]) -> str:
             axes.set(ylim=(0, 100), xticks=labels)
             axes.label_outer()
             axes.grid(alpha=0.3)
-        figure.legend(
-            *axes.get_legend_handles_labels(), loc="outside lower center", ncols=4, frameon=False
-        )
+        lines, names = axes.get_legend_handles_labels()
+        legend_below(figure, lines, names, 4)
         return as_svg(figure)
 
 

@@ -27,7 +27,7 @@ RECIPES = {
     SECOND_MEMBER: Recipe("RBLResNet18A_MS_2", "rblresnet"),
 }
 
-BUDGET = 0.05  # in standardised units
+BUDGET, TOL = 0.05, 1e-4  # in standardised units
 BATCH = 128
 SNR_LABEL = 10
 SNR_LABELS = range(0, 21, 2)

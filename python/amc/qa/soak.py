@@ -23,7 +23,7 @@ def monitoring(frames, **model):
     )
     chain = [amc.channel(15), amc.tuner(), amc.classifier_sink(verbose=False, **model)]
     flowgraph.connect(source, *chain)
-    return flowgraph, chain, lambda: source.nitems_written(0) // 1024
+    return flowgraph, [source, *chain], lambda: source.nitems_written(0) // 1024
 
 
 def attacking(frames, method, **model):
@@ -32,7 +32,7 @@ def attacking(frames, method, **model):
     probe = amc.robustness_probe(interval=0, **model)
     flowgraph.connect(source, channel, (probe, 0))
     flowgraph.connect(channel, perturbation, (probe, 1))
-    return flowgraph, [channel, perturbation, probe], lambda: probe.summary()["frames"]
+    return flowgraph, [source, channel, perturbation, probe], lambda: probe.summary()["frames"]
 
 
 def watch(flowgraph, blocks, count, frames):

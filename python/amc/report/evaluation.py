@@ -11,10 +11,12 @@ from typing import Any
 
 import numpy as np
 
+from .. import packages
 from ..amc_python import OPTIONS, Recordings, attack, model_metadata, model_path, shipped_models
-from ..files import to_json
+from ..files import AnyPath, to_json
 from ..pages import REPORT_VERSION, write_all
 from ..progress import progress_bar
+from ..running import Loader, loader
 from ..runs.cluster import Cluster
 from ..runs.ledger import Ledger, keep_progress, unsaved_progress
 from ..runs.runner import Runner
@@ -23,9 +25,8 @@ from . import figures, page
 from .experiments import METHODS
 from .findings import conclude
 from .outcome import Outcome
-from .study import TABLES, Bench, Loader, Study, loader, open_data, stamps
+from .study import TABLES, Bench, Study, open_data, stamps
 
-AnyPath = str | os.PathLike[str]
 DEFAULT_METHODS = ("minimal", "grs", "fgsm", "pgd", "universal")
 CHANNEL = ("channel_snr_db", "max_delay", "max_offset", "fading")
 FILES = ("report.html", "report.json", "report.csv")
@@ -166,6 +167,8 @@ def evaluate(
     started, cluster = time.monotonic(), Cluster(scheduler, workers)
     tables = _tables(options, float(budget_db))
     _require_sizes(frames, shard_frames, budget_db, methods)
+    if output is not None:
+        packages.require("matplotlib", "jinja2")
     # The machine that sends out the work may have no GPU.
     load = loader(tables["model"] | ({"device": "cpu"} if cluster.is_remote else {}))
     tables["model"] = cluster.for_workers(tables["model"])

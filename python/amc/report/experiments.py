@@ -65,7 +65,8 @@ class Experiments:
     ) -> None:
         self.model, self.frames, self.labels = model, sample.frames, sample.labels
         self.budget_db, self.norm, self.seed, self.channel = budget_db, norm, seed, channel
-        self.powers, self.draws = powers(budget_db), {"seed": seed, "first_frame": first}
+        self.powers = powers(budget_db)
+        self.draws: dict[str, Any] = {"seed": seed, "first_frame": first}
 
     def _decide(self, frames: Frames) -> Labels:
         decisions: Labels = self.model.logits(frames).argmax(1)
@@ -130,7 +131,7 @@ class Experiments:
         """Each half of the frames gets the pattern that was fitted on the other."""
         halves = np.random.default_rng(self.seed).permutation(len(self.frames)) % 2 == 0
         sent = np.zeros_like(self.frames)
-        options = {"norm": "l2", "budget_db": power, "seed": self.seed}
+        options: dict[str, Any] = {"norm": "l2", "budget_db": power, "seed": self.seed}
         with tempfile.TemporaryDirectory() as folder:
             for half in (halves, ~halves):
                 path = Path(folder, "pattern.safetensors")

@@ -63,7 +63,8 @@ def _together(
 def summarise(
     outcome: Outcome, samples: Samples, names: list[str], budget_db: float
 ) -> dict[str, Any]:
-    truth, frames, least_db = outcome.truth, samples.main.frames, outcome.least_db
+    main = samples.main.part(0, samples.main.count)
+    truth, frames, least_db = outcome.truth, main.frames, outcome.least_db
     right = outcome.clean == truth
     own = [line for name, line in outcome.direct.items() if name not in (*CONTROLS, UNIVERSAL)]
     white_box, together = (
@@ -88,7 +89,7 @@ def summarise(
     fooled = np.flatnonzero(np.isfinite(least_db))
     typical = fooled[np.argsort(least_db[fooled])[len(fooled) // 2 :][:1]]
     return {
-        "labelled": samples.main.labelled,
+        "labelled": main.labelled,
         "budget_db": budget_db,
         "clean": share(right),
         "attacked": share(attacked == truth),

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..pages import as_svg, canvas, draw_line
+from ..pages import as_svg, canvas, draw_line, legend_below
 from .experiments import AWARE, NOISE, TOGETHER, TRANSFER, UNIVERSAL, UNPERTURBED
 
 # Okabe and Ito's colours. Dashes tell the lines apart in grey print too.
@@ -50,7 +50,7 @@ def curves(models: list[dict[str, Any]], table: str, xlabel: str | None = None) 
             axes.grid(alpha=0.3)
         for axes in panels[len(models) :]:
             axes.set_visible(False)
-        figure.legend(legend.values(), legend, loc="outside lower center", ncols=5, frameon=False)
+        legend_below(figure, list(legend.values()), list(legend), 5)
         return as_svg(figure)
 
 
@@ -75,11 +75,11 @@ def frame(example: dict[str, Any] | None) -> str:
     }
     with canvas(9, 3) as figure:
         time, spectrum = figure.subplots(1, 2)
-        for name, (samples, style) in lines.items():
-            time.plot(samples.real[:256], label=name, **style)
+        for samples, style in lines.values():
+            time.plot(samples.real[:256], **style)
             spectrum.plot(*_spectrum(samples), **style)
         time.set(xlabel="Sample", ylabel="I, over the frame's RMS")
         spectrum.set(xlabel="Cycles a sample", ylabel="Power density, dB")
         spectrum.grid(alpha=0.3)
-        figure.legend(loc="outside lower center", ncols=3, frameon=False)
+        legend_below(figure, time.lines, list(lines), 3)
         return as_svg(figure)

@@ -1,19 +1,24 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The frames that a model is evaluated on."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
 from ..amc_python import Model, Recordings, held_out, match_labels, profile_labels, receive
-from ..data import DataSet
+from ..data import Chunk, DataSet
 from ..files import Frames, Labels
 
 SNR_LABEL = 10
 SWEPT_LABELS = (-4, 0, 2, 4, 6, 10, 20)
 ADDED_SNRS = (-5, 0, 5, 10, 15, 20, 30)
 MOST_SNRS = 13
+
+# For each SNR's draw, or None for the main one: its frames, and those that are not valid.
+Census = dict[float | None, tuple[int, list[int]]]
 
 
 @dataclass
@@ -26,24 +31,45 @@ class Sample:
 
 
 @dataclass
+class Draw:
+    """A sample that is read only as its parts are asked for."""
+
+    count: int
+    part: Callable[[int, int], Sample]  # from the first frame to before the second
+
+
+@dataclass
 class Samples:
-    main: Sample
+    main: Draw
     origin: str
     snr_axis: str
-    by_snr: dict[float, Sample]
+    by_snr: dict[float, Draw]
     warnings: list[str] = field(default_factory=list)
 
 
-def _sample(model: Model, frames: Frames, truth: Labels | None) -> Sample:
-    logits = model.logits(frames)
-    kept = np.isfinite(logits).all(1)
-    if truth is None:
-        return Sample(frames[kept], logits[kept].argmax(1), labelled=False)
-    kept &= truth >= 0
-    return Sample(frames[kept], truth[kept], labelled=True)
+def _draw(model: Model, census: Census, key: float | None, read: Callable[[Any], Chunk]) -> Draw:
+    """`read` takes an index. Only a process that has to fill in the census reads all frames."""
+    whole = None
+    if key not in census:
+        whole = frames, truth = read(slice(None))
+        valid = np.isfinite(model.logits(frames)).all(1) & (truth is None or truth >= 0)
+        census[key] = len(frames), np.flatnonzero(~valid).tolist()
+    kept = np.delete(np.arange(census[key][0]), census[key][1])
+
+    def part(first: int, end: int) -> Sample:
+        rows = kept[first:end]
+        frames, truth = _rows(whole, rows) if whole else read(rows)
+        labels = model.logits(frames).argmax(1) if truth is None else truth
+        return Sample(frames, labels, labelled=truth is not None)
+
+    return Draw(len(kept), part)
 
 
-def synthetic(model: Model, count: int, seed: int, **selection: Any) -> Samples:
+def _rows(chunk: Chunk, rows: Any) -> Chunk:
+    return chunk[0][rows], None if chunk[1] is None else chunk[1][rows]
+
+
+def synthetic(model: Model, census: Census, count: int, seed: int, **selection: Any) -> Samples:
     """The generator's classes that the model knows, at its length and level."""
     made = profile_labels(model.profile)
     matches = match_labels(made, model.labels)
@@ -52,27 +78,50 @@ def synthetic(model: Model, count: int, seed: int, **selection: Any) -> Samples:
     if not classes:
         raise ValueError(f"the generator makes none of the classes of {model.path}: give --data")
     wanted = selection.get("snr_labels") or [SNR_LABEL]
+    if len(wanted) > 1:
+        raise ValueError("synthetic frames are attacked at one SNR: give one of --snr-labels")
 
-    def at(snr_label: float, count: int) -> Sample:
+    @cache
+    def generate(snr_label: float) -> Chunk:
         frames, labels, names, _ = held_out(
             model.path, max(count, len(classes)), classes=classes, snr_labels=[snr_label], seed=seed
         )
-        return _sample(model, frames, np.array(match_labels(names, model.labels))[labels])
+        return frames, np.array(match_labels(names, model.labels))[labels]
 
-    if len(wanted) > 1:
-        raise ValueError("synthetic frames are attacked at one SNR: give one of --snr-labels")
+    def at(key: float | None, snr_label: float) -> Draw:
+        return _draw(model, census, key, lambda rows: _rows(generate(snr_label), rows))
+
     lacking = [name for i, name in enumerate(model.labels) if i not in matches]
     return Samples(
-        at(wanted[0], count),
+        at(None, wanted[0]),
         f"synthetic frames at SNR label {wanted[0]:g}",
         "SNR label",
-        {label: at(label, count) for label in SWEPT_LABELS},
+        {label: at(label, label) for label in SWEPT_LABELS},
         [f"the generator has no class {', '.join(lacking)}"] if lacking else [],
     )
 
 
+def _with_noise(clean: Draw, snr_db: float, seed: int, first: int, end: int) -> Sample:
+    part = clean.part(first, end)
+    noisy = receive(
+        part.frames,
+        first_frame=first,
+        through="shared",
+        channel_snr_db=snr_db,
+        max_delay=0,
+        seed=seed,
+    )
+    return Sample(noisy, part.labels, part.labelled)
+
+
 def recorded(
-    model: Model, recordings: Recordings, name: str, count: int, seed: int, **selection: Any
+    model: Model,
+    recordings: Recordings,
+    name: str,
+    census: Census,
+    count: int,
+    seed: int,
+    **selection: Any,
 ) -> Samples:
     """A random choice from all over the data: of its labelled frames, if it has any."""
     source = DataSet(recordings, model.labels, model.frame_length, **selection)
@@ -83,32 +132,31 @@ def recorded(
     labelled = truth is not None and bool((truth >= 0).any())
     pool = pool[truth >= 0] if truth is not None and labelled else pool
 
-    def read(rows: Labels) -> Sample:
-        frames, truth = source.read(np.sort(rows[:count]))
-        return _sample(model, frames, truth if labelled else None)
+    def draw(key: float | None, rows: Labels) -> Draw:
+        chosen = np.sort(rows[:count])
 
-    main, warnings = read(pool), source.remarks()["warnings"]
-    if len(main.frames) == 0:
+        def read(some: Any) -> Chunk:
+            frames, truth = source.read(chosen[some])
+            return frames, truth if labelled else None
+
+        return _draw(model, census, key, read)
+
+    main, warnings = draw(None, pool), source.remarks()["warnings"]
+    if main.count == 0:
         raise ValueError(f"the frames chosen from {name} are all NaN, infinite or zero")
-    if invalid := min(count, len(pool)) - len(main.frames):
+    if invalid := min(count, len(pool)) - main.count:
         warnings.append(f"{invalid} frames were NaN, infinite or all zero, and are left out")
     synthetic = all(entry["synthetic"] for entry in recordings)
     origin = f"{'synthetic ' * synthetic}{'tuned ' * source.is_tuned}frames of {name}"
     known = source.frames.describe(pool)
-    for axis, snrs in ("SNR label", known["snr_label"]), ("SNR, dB", 2 * (known["snr_db"] // 2)):
-        values = np.unique(snrs[np.isfinite(snrs)])
+    nearest_even = 2 * np.floor(known["snr_db"] / 2 + 0.5)
+    for axis, snrs in ("SNR label", known["snr_label"]), ("SNR, dB", nearest_even):
+        values = np.unique(snrs[np.isfinite(snrs)]).tolist()
         if len(values) > 2:
-            swept = {
-                float(v): read(pool[snrs == v]) for v in values[:: -(-len(values) // MOST_SNRS)]
-            }
-            valid = {snr: sample for snr, sample in swept.items() if len(sample.frames)}
+            swept = {v: draw(v, pool[snrs == v]) for v in values[:: -(-len(values) // MOST_SNRS)]}
+            valid = {snr: one for snr, one in swept.items() if one.count}
             return Samples(main, origin, axis, valid, warnings)
     noisy = {
-        float(snr): Sample(
-            receive(main.frames, through="shared", channel_snr_db=snr, max_delay=0, seed=seed),
-            main.labels,
-            labelled,
-        )
-        for snr in ADDED_SNRS
+        float(snr): Draw(main.count, partial(_with_noise, main, snr, seed)) for snr in ADDED_SNRS
     }
     return Samples(main, origin, "Frame power over added noise, dB", noisy, warnings)

@@ -1,15 +1,16 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """One model's evaluation, as shards that any process can run."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cache, partial
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ..amc_python import VERSIONS, Model, Recordings
+from ..amc_python import VERSIONS, Recordings
+from ..running import Loader, loader
 from ..runs.ledger import Tally
 from ..runs.runner import Shard
 from ..runs.stamps import content_stamp, data_stamp, require_unchanged
@@ -19,12 +20,6 @@ from .outcome import as_tally
 
 # The tables of options that an evaluation takes whole.
 TABLES = ("model", "reading", "tuning", "selection")
-Loader = Callable[[Path], Model]
-
-
-def loader(running: dict[str, Any]) -> Loader:
-    """Loads each model once, when it is first needed."""
-    return cache(partial(Model, **running))
 
 
 def open_data(data: Path | None, options: dict[str, dict[str, Any]]) -> Recordings | None:
@@ -50,6 +45,7 @@ class Study:
     frames: int
     options: dict[str, dict[str, Any]]
     stamps: dict[str, Any]
+    census: samples.Census = field(default_factory=dict)  # the first Bench fills it in
 
     def open(self) -> "Bench":
         return Bench(self, loader(self.options["model"]), open_data(self.data, self.options))
@@ -60,7 +56,8 @@ class Bench:
 
     def __init__(self, study: Study, load: Loader, recordings: Recordings | None) -> None:
         self._study, self._load, self._model = study, load, load(study.model)
-        drawn = study.frames, study.options["attack"]["seed"]
+        self._recordings, self._part = recordings, cache(self._read)
+        drawn = study.census, study.frames, study.options["attack"]["seed"]
         selection = study.options["selection"]
         if recordings and study.data:
             origin = study.data.resolve().name
@@ -73,8 +70,8 @@ class Bench:
     def shards(self, methods: Sequence[str], size: int) -> Iterator[Shard]:
         """Each has its first frame, the one after its last, and an experiment."""
 
-        def cut(sample: samples.Sample, *experiment: Any) -> Iterator[Shard]:
-            count = len(sample.frames)
+        def cut(draw: samples.Draw, *experiment: Any) -> Iterator[Shard]:
+            count = draw.count
             return ((at, min(at + size, count), *experiment) for at in range(0, count, size))
 
         main, attacking = self.samples.main, self._study.options["attack"]
@@ -82,14 +79,19 @@ class Bench:
         for experiment in plan(wanted, attacking["norm"], attacking["budget_db"]):
             if experiment[0] != UNIVERSAL:
                 yield from cut(main, *experiment)
-            elif len(main.frames) > 1:  # one pattern serves all frames
-                yield 0, len(main.frames), *experiment
-        for snr, sample in self.samples.by_snr.items():
-            yield from cut(sample, "at_snr", snr)
+            elif main.count > 1:  # one pattern serves all frames
+                yield 0, main.count, *experiment
+        for snr, draw in self.samples.by_snr.items():
+            yield from cut(draw, "at_snr", snr)
+
+    def _read(self, snr: float | None, first: int, end: int) -> samples.Sample:
+        part = (self.samples.main if snr is None else self.samples.by_snr[snr]).part(first, end)
+        if self._recordings:
+            require_unchanged(self._study.stamps, {"data": data_stamp(self._recordings.files)})
+        return part
 
     def __call__(self, first: int, end: int, experiment: str, *arguments: Any) -> Tally:
-        whole = self.samples.by_snr[arguments[0]] if experiment == "at_snr" else self.samples.main
-        part = samples.Sample(whole.frames[first:end], whole.labels[first:end], whole.labelled)
+        part = self._part(arguments[0] if experiment == "at_snr" else None, first, end)
         if experiment == TRANSFER and self._study.surrogate:
             arguments = (self._load(self._study.surrogate),)
         model = self._model

@@ -10,6 +10,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+from .. import packages
 from ..amc_python import core_count, gpu_count
 
 LOOPBACK = "127.0.0.1"
@@ -78,14 +79,11 @@ class Cluster:
         if not self.is_remote:
             yield None
             return
-        try:
-            import dask.config
-            import distributed
-            from distributed.utils import silence_logging_cmgr
-        except ImportError as error:
-            raise ImportError(
-                "--scheduler and --workers need Dask: install the package 'distributed'"
-            ) from error
+        packages.require("distributed")
+        import dask.config
+        import distributed
+        from distributed.utils import silence_logging_cmgr
+
         with ExitStack() as stack:
             stack.enter_context(silence_logging_cmgr(SILENT))
             target = self.scheduler

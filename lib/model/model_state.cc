@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "model/model_state.h"
+
+#include "base/error.h"
+#include "model/inspect.h"
+#include "model/make_engine.h"
+#include "model/model_file.h"
+
+namespace gr::amc {
+namespace {
+
+// Work is reckoned, not timed, so that the same calls always run in the same place.
+constexpr double gpu_start_seconds = 2, gpu_call_seconds = 1e-3;
+
+double cpu_seconds(const graph& layers, double passes, int threads)
+{
+    constexpr double thread_rate = 40e9, unseen_work = 1e8; // in multiply-accumulates
+    const double each = layers.scripted() != nullptr
+                            ? unseen_work
+                            : static_cast<double>(layers.multiply_accumulates() + 1);
+    return passes * each / (thread_rate * threads);
+}
+
+} // namespace
+
+model::state::state(const std::string& name, const model_options& given)
+    : net(load_network(name)),
+      path(std::filesystem::absolute(find_model(name))),
+      d_given(given),
+      d_may_move(wanted_device(given.device) == "auto")
+{
+    place(d_may_move ? "cpu" : given.device);
+}
+
+void model::state::place(const std::string& device)
+{
+    model_options chosen = d_given;
+    chosen.device = device;
+    const at::Device found = find_device(device);
+    auto own = found.is_cuda() ? std::make_unique<gpu_streams>(found) : nullptr;
+    const c10::OptionalStreamGuard loading(own ? std::optional(own->work())
+                                               : std::nullopt);
+    engine = make_engine(net, chosen);
+    streams = std::move(own);
+    batch = std::max(1, (streams ? 1 << 22 : 1 << 17) / net.graph.frame_length());
+    const std::scoped_lock lock(d_options_mutex);
+    d_options = chosen;
+}
+
+model_options model::state::options() const
+{
+    const std::scoped_lock lock(d_options_mutex);
+    return d_options;
+}
+
+void model::state::expect(double passes)
+{
+    if (!d_may_move)
+        return;
+    if (const double seconds = cpu_seconds(net.graph, passes, engine.threads);
+        seconds > gpu_call_seconds)
+        d_cpu_seconds += seconds;
+    if (d_cpu_seconds < gpu_start_seconds)
+        return;
+    try {
+        if (gpu_count() > 0)
+            place("cuda");
+    } catch (const c10::Error& error) {
+        TORCH_WARN("gr-amc stays on the CPU: ", error.what_without_backtrace());
+    }
+    d_may_move = false;
+}
+
+void model::state::within_memory(const std::function<void()>& work)
+{
+    while (true) {
+        try {
+            return work();
+        } catch (const std::exception& error) {
+            if (!is_out_of_memory(error) || (batch == 1 && !streams))
+                throw;
+        }
+        engine.fast->free_memory();
+        engine.exact->free_memory();
+        if (batch > 1) {
+            batch = batch / 2;
+        } else {
+            TORCH_WARN("gr-amc goes on with the CPU: the GPU has no room for one frame");
+            place("cpu");
+        }
+    }
+}
+
+Tensor model::state::upload(const gr_complex* frames, int64_t count) const
+{
+    Tensor host = view_frames(frames, count, net.graph.frame_length());
+    if (!streams)
+        return host;
+    const torch_scope scope(engine.threads, /*gradients=*/false);
+    return streams->upload(host);
+}
+
+Tensor model::state::label_tensor(const int* labels, int64_t count, bool all_known) const
+{
+    const int64_t classes = std::ssize(net.labels);
+    std::vector<int64_t> given(count, -1);
+    if (labels != nullptr)
+        given.assign(labels, labels + count);
+    for (const int64_t label : given)
+        require(label >= (all_known ? 0 : -1) && label < classes, "label ", label,
+                " is not a class of this model: give 0 to ", classes - 1,
+                all_known ? "" : ", or -1 if unknown");
+    return to_tensor(given, at::kCPU);
+}
+
+} // namespace gr::amc

@@ -1,0 +1,83 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What only a GPU can show. .ci/cuda runs the other tests there too."""
+
+import os
+import unittest
+from unittest import mock
+
+import numpy as np
+from gnuradio import amc, gr_unittest
+from qa.support import decisions_of
+
+FRAMES = int(os.environ.get("AMC_CUDA_FRAMES", 100_000))
+
+
+def frames_of(count):
+    return amc.generate("radioml", -(-count // 24), snr_label=4, seed=5)[0]
+
+
+class Choice(gr_unittest.TestCase):
+    def test_auto_leaves_small_jobs_on_the_cpu_and_moves_large_ones(self):
+        with mock.patch.dict(os.environ, AMC_DEVICE=""):
+            model, frames = amc.Model("radioml"), frames_of(24)
+        before = model.logits(frames).argmax(1)
+        self.assertEqual(model.device, "cpu")
+        model.expect_frames(1e7)
+        self.assertEqual(model.device, "cuda:0" if amc.gpu_count() else "cpu")
+        np.testing.assert_array_equal(model.logits(frames).argmax(1), before)
+
+    def test_the_variable_stands_for_auto_alone(self):
+        with mock.patch.dict(os.environ, AMC_DEVICE="cuda:63"):
+            self.assertRaisesRegex(ValueError, "cuda:63.*not available", amc.Model)
+            self.assertEqual(amc.Model(device="cpu").device, "cpu")
+
+
+@unittest.skipUnless(amc.gpu_count(), "there is no GPU")
+class OnTheGpu(gr_unittest.TestCase):
+    def setUp(self):
+        self.cpu = amc.Model("radioml", device="cpu", precision="float32")
+        self.gpu = amc.Model("radioml", device=f"cuda:{amc.gpu_count() - 1}")
+
+    def assert_decides(self, found, frames):
+        logits = self.cpu.logits(frames)
+        clear = np.diff(np.sort(logits)[:, -2:])[:, 0] > 1e-3
+        np.testing.assert_array_equal(np.array(found)[clear], logits.argmax(1)[clear])
+
+    def assert_fools(self, frames):
+        result = amc.attack(self.gpu, frames)
+        fooled = result.status == "fooled"
+        after = self.cpu.logits(frames + result.perturbation).argmax(1)
+        self.assertTrue(fooled.mean() > 0.5 and (after != result.clean)[fooled].all())
+
+    def test_decisions_are_the_cpus(self):
+        frames = frames_of(FRAMES)
+        self.assert_decides(self.gpu.logits(frames).argmax(1), frames)
+
+    def test_batches_that_come_again_are_replayed_rightly(self):
+        frames = frames_of(960)
+        for size in (1, 5, 64):
+            parts = np.split(frames[: 12 * size], 12)
+            found = np.concatenate([self.gpu.logits(part) for part in parts])
+            self.assert_decides(found.argmax(1), frames[: 12 * size])
+        for part in np.split(frames, 8):
+            self.assert_fools(part)
+
+    def test_a_block_decides_as_the_cpu_does(self):
+        frames = frames_of(9600)
+        found = decisions_of(amc.classifier_sink(self.gpu, verbose=False), frames)
+        self.assert_decides([self.cpu.labels.index(one["best"]) for one in found], frames)
+
+    def test_a_full_gpu_ends_nothing(self):
+        import torch
+
+        frames, device = frames_of(2400), self.gpu.device
+        self.addCleanup(torch.cuda.set_per_process_memory_fraction, 1.0, device)
+        for room in (100e6, 1):
+            torch.cuda.empty_cache()
+            total = torch.cuda.get_device_properties(device).total_memory
+            torch.cuda.set_per_process_memory_fraction(room / total, device)
+            self.assert_fools(frames)
+
+
+if __name__ == "__main__":
+    gr_unittest.main()
