@@ -17,7 +17,7 @@ from gnuradio.amc.runs import cluster
 from gnuradio.amc.runs.ledger import Ledger
 from qa.commands import gr_amc, run_command
 from qa.processes import finish, start, wait_until, workers_of
-from qa.studies import FRAMES, evaluation, small_paper
+from qa.studies import evaluation, small_paper
 from qa.support import scratch
 
 
@@ -121,7 +121,7 @@ class Scheduler(gr_unittest.TestCase):
         command, opener = evaluation(), study.Study.open
 
         def change_and_open(own):
-            (-FRAMES).tofile(own.data)
+            os.utime(own.data, (1, 1))  # every worker may do this, and late
             return opener(own)
 
         with (
