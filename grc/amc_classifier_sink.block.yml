@@ -16,7 +16,7 @@ parameters:
     default: '""'
     hide: ${ 'none' if model else 'part' }
 -   id: min_confidence
-    label: Least confidence (0 to 1)
+    label: Least confidence
     dtype: real
     default: '0.5'
 -   id: average

@@ -145,7 +145,7 @@ class Flowgraphs(gr_unittest.TestCase):
 
         shown = self.play("receive", enough, megahertz=433.0)
         self.assertEqual(set(shown.classifier.counts()), {"QPSK"})
-        self.assertIn("at 0.2083 cycles", shown.display.widget.place.text())
+        self.assertIn("at 500.0 kHz", shown.display.widget.place.text())
         self.assertRegex(shown.display.widget.counts.text(), r"Dropped [\d,]+ of [\d,]+ frames")
 
     def test_the_bench_test_runs_with_its_transmitter_disabled(self):
