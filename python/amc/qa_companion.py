@@ -5,13 +5,12 @@ import os
 from unittest import mock
 
 import yaml
-from gnuradio import amc, gr, gr_unittest
-from gnuradio.grc.core.platform import Platform
+from gnuradio import amc, gr_unittest
 from PyQt5 import Qt
+from qa.companion import companion
 from qa.saved import saved
 from qa.support import ROOT, gaussian
 
-os.environ["GRC_BLOCKS_PATH"] = str(ROOT / "grc")
 TABLES = {
     "channel": ["channel"],
     "classifier_sink": ["classifier", "tuning", "model"],
@@ -26,8 +25,7 @@ TABLES = {
 class Companion(gr_unittest.TestCase):
     @classmethod
     def setUpClass(cls):
-        cls.platform = Platform(version=gr.version(), prefs=gr.prefs(), install_prefix=gr.prefix())
-        cls.platform.build_library()
+        cls.platform = companion()
 
     def test_each_block_works_with_each_choice_and_callback(self):
         recording = saved('it\'s a \\ "cäpture".cf32', gaussian(1, 99))

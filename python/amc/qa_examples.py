@@ -15,16 +15,15 @@ from unittest import mock
 import numpy as np
 import yaml
 from gnuradio import amc, blocks, gr, gr_unittest, soapy
-from gnuradio.grc.core.platform import Platform
 from PyQt5 import Qt
 from qa import oracles
 from qa import plain_signals as made
+from qa.companion import companion
 from qa.screen import needs_screen, use_screen
 from qa.support import ROOT, scratch, wait
 
 EXAMPLES = ROOT / "examples"
 GRAPHS = Path(amc.__file__).parents[3] / "examples"  # as they are installed
-os.environ["GRC_BLOCKS_PATH"] = str(ROOT / "grc")
 
 
 class PacedRadio(gr.hier_block2):
@@ -75,8 +74,7 @@ class Flowgraphs(gr_unittest.TestCase):
     def setUpClass(cls):
         use_screen()
         cls.app, cls.folder = Qt.QApplication([]), scratch("x").parent
-        platform = Platform(version=gr.version(), prefs=gr.prefs(), install_prefix=gr.prefix())
-        platform.build_library()
+        platform = companion()
         for path in GRAPHS.glob("*.grc"):
             assert platform.load_and_generate_flow_graph(str(path), str(cls.folder))[0], path
         sys.path.insert(0, str(cls.folder))

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 from gnuradio import amc, gr, gr_unittest
+from gnuradio.amc.convert import torchscript
 from qa import outsiders
 from qa.outsiders import GRAPHS, SCRIPTS, livened, logits, tensor
 from qa.support import Messages, gaussian, run, samples_of, scratch, source, through
@@ -190,7 +191,7 @@ class Habits(gr_unittest.TestCase):
 
     def test_a_scripted_cnn_becomes_a_graph(self):
         module, frames = outsiders.vgg10().eval(), gaussian(10, 2, 1024)
-        path = exported(torch.jit.script(module))
+        path = exported(torchscript.script(module))
         self.assertEqual(path.suffix, ".safetensors")
         found = amc.Model(path, precision="float32").logits(frames)
         np.testing.assert_allclose(found, module(tensor(frames)).detach(), atol=1e-5)
@@ -241,7 +242,7 @@ class Habits(gr_unittest.TestCase):
         script = exported(Tiny(), "mine.pt").read_bytes()
         for name, write, message in (
             ("a.pt", lambda p: torch.save(Tiny().state_dict(), p), "state_dict.*amc.export"),
-            ("a.pt", torch.jit.script(outsiders.vgg10()).save, "without labels.*gr_amc import"),
+            ("a.pt", torchscript.script(outsiders.vgg10()).save, "without labels.*gr_amc import"),
             ("a.pt", lambda p: p.write_bytes(script[:-100]), "cannot load the model"),
             ("a.pt", lambda p: p.touch(), "empty"),
             ("a.safetensors", lambda p: p.write_bytes(script), "cannot load the model"),

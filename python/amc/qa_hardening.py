@@ -4,6 +4,7 @@
 import numpy as np
 import torch
 from gnuradio import amc, gr_unittest
+from gnuradio.amc.convert import torchscript
 from qa.commands import gr_amc, run_command
 from qa.saved import saved
 from qa.support import Linear, gaussian, scratch, write_model
@@ -151,7 +152,7 @@ class TorchScript(gr_unittest.TestCase):
         result = amc.train(path := scratch("b.pt"), test=True, **options)
         self.assertEqual(sorted(result["classes"]), ["FM", "OOK", "bell"])
         self.assertGreater(result["attacked_accuracy"], 0.6)
-        before, after = (dict(torch.jit.load(p).named_parameters()) for p in (self.start, path))
+        before, after = (dict(torchscript.load(p).named_parameters()) for p in (self.start, path))
         for name, values in before.items():
             self.assertEqual((after[name] - values).abs().max() > 0.05, "unused" not in name, name)
 

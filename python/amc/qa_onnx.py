@@ -10,6 +10,7 @@ import onnx
 import torch
 import torch.nn.functional as F
 from gnuradio import amc, gr_unittest
+from gnuradio.amc.convert import torchscript
 from onnx import helper
 from qa.commands import gr_amc, run_command
 from qa.outsiders import CLDNN, logits, tensor
@@ -223,7 +224,7 @@ class Command(gr_unittest.TestCase):
 
     def test_torchscript_is_converted_and_never_replaced(self):
         module, frames = CLDNN().eval(), gaussian(1, 4, 64)
-        torch.jit.trace(module, tensor(frames, "B12N")).save(source := scratch("mine.pt"))
+        torchscript.trace(module, tensor(frames, "B12N")).save(source := scratch("mine.pt"))
         before = source.read_bytes()
         options = "--labels", *"abcde", "--layout", "B12N", "--frame-length", 64, "--overwrite"
         self.assert_fails("input", "import", source, *options)

@@ -12,6 +12,7 @@ from functools import partial
 import torch
 
 from ..amc_python import Network
+from ..convert import torchscript
 from .subjects import PAPER_FLOAT, Subjects
 from .timing import Row, Timer, Work, geometric_mean
 
@@ -97,8 +98,8 @@ def beside_onednn(subjects: Subjects, timer: Timer) -> Iterator[Row]:
         planar = subjects.planar(name, max(BATCHES))
         with warnings.catch_warnings(), torch.no_grad():
             warnings.simplefilter("ignore")
-            traced = torch.jit.trace(subjects.module(name), planar[:2], check_trace=False)
-            run = torch.no_grad()(torch.jit.optimize_for_inference(traced))
+            traced = torchscript.trace(subjects.module(name), planar[:2], check_trace=False)
+            run = torch.no_grad()(torchscript.optimize_for_inference(traced))
         peer = timer.fastest(Work(partial(run, planar[:count]), count) for count in BATCHES)
         yield timer.compare(f"classify, {name}", _ours(subjects, name, 512), "oneDNN", peer)
 

@@ -67,11 +67,11 @@ def _convert(args: argparse.Namespace, output: Path) -> Path:
     if suffix == ".onnx":
         return import_onnx(source, output, labels, overwrite=args.overwrite, **options)
     if _is_torchscript(source):
-        import torch
+        from ..convert import torchscript
 
         if not labels:
             raise ValueError("give --labels: the classes, in the order of the module's outputs")
-        module = torch.jit.load(source, map_location="cpu")
+        module = torchscript.load(source, map_location="cpu")
         network, output = convert_module(module, output, Recipe(labels, **options))
         require_free(output, args.overwrite, source)
         network.save(output)

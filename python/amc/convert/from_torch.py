@@ -14,6 +14,7 @@ import onnx
 import torch
 
 from ..amc_python import Model, Network
+from . import torchscript
 from .from_onnx import add_layers
 from .layers import Unsupported
 from .recipe import Recipe
@@ -27,7 +28,7 @@ _RESHAPES = {"aten::reshape", "aten::view", "aten::flatten", "aten::squeeze", "a
 
 def _trace(module: Any, subject: Subject) -> Any:
     planar = Planar(module, subject.layout)
-    return torch.jit.trace(planar, subject.inputs[:2].clone(), check_trace=False)
+    return torchscript.trace(planar, subject.inputs[:2].clone(), check_trace=False)
 
 
 def _as_graph(subject: Subject) -> Network:
@@ -65,7 +66,7 @@ def _as_script(subject: Subject, compile: Callable[[Any], Any]) -> Network:
     traced = _trace(compile(subject.module), subject)
     _skip_softmax(traced)
     archive = io.BytesIO()
-    torch.jit.save(traced, archive)
+    torchscript.save(traced, archive)
     graph, samples = subject.recipe.begin(subject.length, "B2N")
     graph.add("script", [samples.node], (len(subject.recipe.labels), 1, 1), name="script")
     return subject.recipe.finish(graph, type(subject.module).__name__, archive.getvalue())
@@ -89,7 +90,7 @@ def convert(module: Any, recipe: Recipe, only_script: bool) -> tuple[Network, st
     # Scripting keeps a module's branches, and tracing takes code that cannot be scripted.
     routes: dict[str, tuple[Callable[[Subject], Network], str]] = {
         "as a graph": (_as_graph, GRAPH),
-        "scripted": (partial(_as_script, compile=torch.jit.script), SCRIPT),
+        "scripted": (partial(_as_script, compile=torchscript.script), SCRIPT),
         "traced": (partial(_as_script, compile=lambda module: module), SCRIPT),
     }
     failures: dict[str, str] = {}

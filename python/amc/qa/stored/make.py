@@ -12,6 +12,7 @@ from zipfile import ZipFile
 
 import torch
 from gnuradio import amc, gr
+from gnuradio.amc.convert import torchscript
 from gnuradio.amc.runs.ledger import Ledger
 
 from ..saved import saved
@@ -37,7 +38,7 @@ def main(folder):
     model = folder / "model.safetensors"
     amc.Network.load(LINEAR.path).save(model)
     scripted = amc.export(
-        torch.jit.script(Touchy()), scratch("a.pt"), LINEAR.labels, "BN2", frame_length=16
+        torchscript.script(Touchy()), scratch("a.pt"), LINEAR.labels, "BN2", frame_length=16
     )
     with ZipFile(scripted) as whole, ZipFile(folder / "model.pt", "w") as lean:
         for name in whole.namelist():
