@@ -307,7 +307,10 @@ def attack(
     max_delay: int | None = None,
     max_offset: float | None = 0.0,
     fading: str | None = "none",
-    **model_options: Any,
+    device: str | None = "auto",
+    precision: str | None = "auto",
+    executor: str | None = "auto",
+    threads: int | None = 0,
 ) -> AttackResult:
     """Perturbs complex frames, [n, frame_length], so that the model misreads them.
 
@@ -395,7 +398,7 @@ class channel(gr.block):
         a whole number of 0 or more, which fixes noise and fading"""
     def __init__(
         self,
-        snr_db: Any = 20.0,
+        snr_db: float = 20.0,
         *,
         signal_power: float | None = None,
         noise_power: float | None = None,
@@ -501,7 +504,7 @@ def fit_universal(
     method 'universal' takes as its `pattern`."""
 
 def generate(
-    profile: Any = "",
+    profile: str = "",
     per_class: int = 100,
     *,
     first_frame: int = 0,
@@ -635,7 +638,7 @@ class perturbation(gr.block):
     def __init__(
         self,
         model: Model | AnyPath = "",
-        method: Any = "grs",
+        method: str = "grs",
         *,
         use_labels: bool = True,
         verify: bool = True,
@@ -839,7 +842,10 @@ def tune(
     symbol_rate: float | None = None,
     sample_rate: float | None = None,
     window: int | None = 262144,
-    **model_options: Any,
+    device: str | None = "auto",
+    precision: str | None = "auto",
+    executor: str | None = "auto",
+    threads: int | None = 0,
 ) -> tuple[NDArray[np.complex64], Any]:
     """The strongest signal in some samples as a model's frames, and a dictionary of arrays
     that says where each came from, in samples and in cycles a sample.

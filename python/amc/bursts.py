@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Lists the transmissions that the tuner found, with what each is taken for."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime, timedelta, timezone
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 
 from .amc_python import Recordings, parse_datetime
 from .data import DataSet
-from .verdict import Shares, SignalVerdict
+from .verdict import EMPTY, Shares, SignalVerdict
 
 Burst = dict[str, Any]
 
@@ -47,7 +48,8 @@ class Bursts:
     def __init__(self, source: DataSet, labels: list[str]) -> None:
         self._source, self._labels = source, labels
         self._bursts: dict[tuple[int, int], tuple[SignalVerdict, list[int]]] = {}
-        self._by_finding: dict[str, SignalVerdict] = {}
+        # For each recording, and under None for all of them.
+        self._by_finding: dict[int | None, dict[str, SignalVerdict]] = defaultdict(dict)
 
     def add(self, rows: NDArray[np.int64], shares: Shares) -> None:
         places = enumerate(self._source.tuned_places(rows))
@@ -63,16 +65,30 @@ class Bursts:
         for (recording, number, found), group in groupby(places, key):
             indices, frames = zip(*((i, frame) for i, (_, frame) in group), strict=True)
             part = shares[list(indices)]
-            self._by_finding.setdefault(found, SignalVerdict(self._labels)).add(part)
+            for whose in (None, recording):
+                self._by_finding[whose].setdefault(found, SignalVerdict(self._labels)).add(part)
             if number >= 0 and found != "noise":
                 fresh: tuple[SignalVerdict, list[int]] = SignalVerdict(self._labels), []
                 verdict, own = self._bursts.setdefault((recording, number), fresh)
                 verdict.add(part)
                 own += frames
 
-    def overall(self, min_confidence: float) -> dict[str, Any]:
-        found = next(name for name in ("signal", "carrier", "noise") if name in self._by_finding)
-        result = self._by_finding[found].result(min_confidence)
+    def overall(self, raw: Recordings, min_confidence: float) -> dict[str, Any]:
+        """With that of each recording, if there are several. If those differ, it is unknown."""
+        each = [
+            {"recording": raw[index]["name"], **self._verdict(index, min_confidence)}
+            for index in self._by_finding
+            if index is not None
+        ]
+        result = self._verdict(None, min_confidence)
+        if len({one["label"] for one in each} - {"unknown", *EMPTY}) > 1:
+            result["label"] = "unknown"
+        return {**result, "each_recording": each} if len(each) > 1 else result
+
+    def _verdict(self, recording: int | None, min_confidence: float) -> dict[str, Any]:
+        verdicts = self._by_finding[recording]
+        found = next(name for name in ("signal", "carrier", "noise") if name in verdicts)
+        result = verdicts[found].result(min_confidence)
         if found == "noise" and "noise" not in self._labels:
             result["label"] = "unknown"
         return {**result, "found": found}

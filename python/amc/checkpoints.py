@@ -18,7 +18,7 @@ def _load(path: AnyPath) -> Any:
         except Exception as error:  # a damaged pickle can raise nearly anything
             raise ValueError(
                 f"{path} is not a PyTorch checkpoint of plain tensors: it is damaged, or it "
-                "holds code, which is never run"
+                "holds code, which is never run. Give a module to amc.export() in Python"
             ) from error
 
 

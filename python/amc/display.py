@@ -41,6 +41,19 @@ class Panel(QtWidgets.QGroupBox):
         layout.addRow(self.counts)
         for unused in (self.place, self.figures, self.counts):
             unused.hide()
+        letter = self.fontMetrics()
+        self.setMinimumSize(52 * letter.averageCharWidth(), (8 + 2 * bars) * letter.height())
+
+    def showEvent(self, event: Any) -> None:
+        super().showEvent(event)
+        if not event.spontaneous():
+            QtCore.QTimer.singleShot(0, self._make_room)
+
+    def _make_room(self) -> None:
+        """Companion's window opens small, and scrolls."""
+        window, contents = self.window(), self.parentWidget() or self
+        wanted = contents.minimumSizeHint() + QtCore.QSize(40, 40)
+        window.resize(window.size().expandedTo(wanted.boundedTo(self.screen().availableSize())))
 
     def show_decision(self, message: Any) -> None:
         self.label.setText(f"{_field(message, 'label')}  {_field(message, 'confidence'):.0%}")

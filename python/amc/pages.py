@@ -54,11 +54,14 @@ def as_svg(figure: Any) -> str:
     return out.getvalue()[out.getvalue().index("<svg") :]
 
 
-def draw_line(axes: Any, xs: Sequence[float], rows: Sequence[Row], **style: Any) -> None:
+def draw_line(
+    axes: Any, xs: Sequence[float], rows: Sequence[Row], band: bool = True, **style: Any
+) -> None:
     """Shares in %, with a band for their intervals."""
     low, value, high = ([100 * row[key] for row in rows] for key in ("low", "value", "high"))
     axes.plot(xs, value, marker=".", **style)
-    axes.fill_between(xs, low, high, color=style["color"], alpha=0.13, linewidth=0)
+    if band:
+        axes.fill_between(xs, low, high, color=style["color"], alpha=0.13, linewidth=0)
 
 
 def render(template: str, **values: Any) -> str:

@@ -10,6 +10,7 @@ import numpy as np
 from gnuradio import amc, gr_unittest
 from qa import oracles
 from qa.radioml_commands import gr_amc, run_command
+from qa.saved import saved
 from qa.support import ROOT, scratch
 
 
@@ -187,6 +188,23 @@ class Commands(gr_unittest.TestCase):
             "bench",
         ):
             self.assertRegex(run_command(command, "--help")[1], f"\n *gr_amc {command}\\s")
+
+
+class Advice(gr_unittest.TestCase):
+    def test_swapped_labels_are_named(self):
+        folder = scratch("captures")
+        for name, true in ("OOK", "FM"), ("FM", "OOK"):
+            saved(folder / name / "a.cf32", amc.generate("radioml", 4, classes=[true])[0])
+        _, out, _ = run_command("classify", folder)
+        self.assertRegex(out, "(?s)OOK is read as FM in 4.*near chance. Check the order")
+
+    def test_recordings_that_differ_get_no_common_label(self):
+        folder = scratch("captures")
+        for name in ("QPSK", "2FSK"):
+            saved(folder / f"{name}.cf32", amc.generate_capture(name, 20000, 25, 1)[0])
+        found = gr_amc("classify", folder, "--model", "field")
+        each = [one["label"] for one in found["each_recording"]]
+        self.assertEqual((found["label"], each), ("unknown", ["2FSK", "QPSK"]))
 
 
 class Doctor(gr_unittest.TestCase):

@@ -13,12 +13,15 @@ from pathlib import Path
 from unittest import mock
 
 import numpy as np
+import pmt
 import yaml
 from gnuradio import amc, blocks, gr, gr_unittest, soapy
+from gnuradio.amc.display import Panel
 from PyQt5 import Qt
 from qa import oracles
 from qa import plain_signals as made
 from qa.companion import companion
+from qa.processes import wait_until
 from qa.screen import needs_screen, use_screen
 from qa.support import ROOT, scratch, wait
 
@@ -126,6 +129,16 @@ class Flowgraphs(gr_unittest.TestCase):
             p.summary()["attacked_accuracy"] for p in (shown.plain_probe, shown.robust_probe)
         )
         self.assertGreater(robust, plain + 0.15)
+
+    def test_a_small_window_grows_to_fit_the_display(self):
+        window, contents, panel = Qt.QScrollArea(widgetResizable=True), Qt.QWidget(), Panel("", 4)
+        Qt.QVBoxLayout(contents).addWidget(panel)
+        window.setWidget(contents), window.resize(100, 100), window.show()
+        panel.show_summary(pmt.to_pmt({"clean_accuracy": 1.0, "attacked_accuracy": 1.0}))
+        wait_until(
+            lambda: self.app.processEvents() or window.viewport().size() == contents.size(), 5
+        )
+        self.assertGreaterEqual(panel.figures.width(), panel.figures.sizeHint().width())
 
     def test_a_recording(self):
         wanted = {"QPSK", "2FSK", "FM"}

@@ -81,6 +81,7 @@ def _fill(
     axes.set_ylim(low * scale, high * scale)
     axes.set_title(title)
     axes.set_xlabel("Time, s" if rate else "Sample")
-    axes.set_ylabel("From the middle of the band" + ("" if rate else ", cycles a sample"))
+    name = "Frequency" if entry["real"] else "From the middle of the band"
+    axes.set_ylabel(name + ("" if rate else ", cycles a sample"))
     if rate:
         axes.yaxis.set_major_formatter(EngFormatter("Hz"))

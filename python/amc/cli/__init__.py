@@ -5,6 +5,7 @@ import argparse
 import sys
 from typing import NoReturn
 
+from ..amc_python import VERSIONS
 from ..files import to_json
 from . import attack, bench, classify, doctor, evaluate, generate, import_model, paper, train
 
@@ -38,6 +39,7 @@ def _parser() -> argparse.ArgumentParser:
         epilog=EXAMPLES,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
+    parser.add_argument("--version", action="version", version=f"gr-amc {VERSIONS['gr-amc']}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, module in COMMANDS.items():
         doc = module.__doc__ or ""

@@ -9,6 +9,8 @@ gr_amc classify GOLD_XYZ_OSC.0001_1024.hdf5 --model radioml --split test --snr-l
 """
 
 import argparse
+from collections import Counter
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +23,7 @@ from ..bursts import Burst, Bursts
 from ..data import DataSet
 from ..files import require_free
 from ..progress import progress_bar
-from ..verdict import Verdict, probabilities
+from ..verdict import CHANCE_ADVICE, Verdict, is_near_chance, probabilities
 from .arguments import (
     add_input,
     add_options,
@@ -50,7 +52,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _classify(model: Model, source: DataSet, verdict: Verdict, bursts: Bursts) -> dict[str, Any]:
     labels = model.labels
-    counts, right, labelled = np.zeros(len(labels), int), 0, 0
+    counts, pairs = np.zeros(len(labels), int), Counter[tuple[int, int]]()
     with progress_bar("classifying", source.count) as bar:
         for rows in source.rows(chunk_frames(model)):
             frames, truth = source.read(rows)
@@ -62,9 +64,16 @@ def _classify(model: Model, source: DataSet, verdict: Verdict, bursts: Bursts) -
                 bursts.add(rows[valid], shares)
             counts += np.bincount(best, minlength=len(labels))
             if truth is not None:
-                right += int(np.sum(best == truth[valid]))
-                labelled += int(np.sum(truth[valid] >= 0))
+                known = truth[valid] >= 0
+                pairs.update(zip(truth[valid][known].tolist(), best[known].tolist(), strict=True))
             bar.update(len(frames))
+    labelled = pairs.total()
+    misread = [
+        {"true": labels[true], "read": labels[read], "frames": frames}
+        for (true, read), frames in pairs.most_common()
+        if true != read
+    ]
+    right = sum(frames for (true, read), frames in pairs.items() if true == read)
     result = {
         "frames": source.count,
         "invalid": source.count - verdict.frames,
@@ -75,7 +84,7 @@ def _classify(model: Model, source: DataSet, verdict: Verdict, bursts: Bursts) -
             labels[i]: int(counts[i]) for i in np.argsort(-counts, kind="stable") if counts[i]
         },
     }
-    return {**result, "accuracy": right / labelled} if labelled else result
+    return {**result, "accuracy": right / labelled, "misread": misread} if labelled else result
 
 
 def run(args: argparse.Namespace) -> dict[str, Any]:
@@ -99,9 +108,11 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
     figures = _classify(model, source, verdict, bursts)
     if verdict.frames == 0:
         raise ValueError(f"every frame of {args.file} is NaN, infinite or all zero")
-    overall = bursts.overall if source.is_tuned else verdict.result
+    overall = partial(bursts.overall, raw) if source.is_tuned else verdict.result
     found = list(bursts.listed(raw, args.sample_rate, args.min_confidence))
     result = {**overall(args.min_confidence), **figures, "bursts": found, "written": []}
+    if result["label"] == "unknown" and not source.is_tuned and not raw[0]["frame_length"]:
+        result["hint"] = "the recording was not tuned: try --tune, or the default model"
     if target:
         annotate(raw, found, target, args.sample_rate)
         result["written"].append(str(target))
@@ -113,8 +124,7 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
 
 
 def _burst_lines(bursts: list[Burst]) -> list[str]:
-    lines, several = [], len({burst["recording"] for burst in bursts}) > 1
-    heading = None
+    lines: list[str] = []
     for burst in bursts[:MOST_SHOWN]:
         if burst["time"] is None:
             names = "sample", "samples", "cycles/sample", "bandwidth"
@@ -122,25 +132,46 @@ def _burst_lines(bursts: list[Burst]) -> list[str]:
         else:
             names = "time, s", "lasts, s", "frequency, Hz", "bandwidth, Hz"
             cells = "{time:.4f} {duration:.4f} {frequency:,.0f} {bandwidth:,.0f}".format(**burst)
-        if heading != (heading := names):
+        if not lines:
             lines.append("".join(f"{name:>15}" for name in names) + "  label")
         row = "".join(f"{cell:>15}" for cell in cells.split())
-        place = f"  {burst['recording']}" if several else ""
-        lines.append("{}  {label} ({confidence:.0%} for {best}){}".format(row, place, **burst))
+        lines.append("{}  {label} ({confidence:.0%} for {best})".format(row, **burst))
     if len(bursts) > MOST_SHOWN:
         lines.append(f"and {len(bursts) - MOST_SHOWN} more bursts, which --json lists")
     return lines
 
 
+def _recording_lines(each: list[dict[str, Any]]) -> list[str]:
+    lines = ["  {recording}: {label} ({confidence:.0%} for {best})".format(**one) for one in each]
+    more = [f"  and {len(each) - MOST_SHOWN} more, which --json lists"] * (len(each) > MOST_SHOWN)
+    return lines[:MOST_SHOWN] + more
+
+
+def _accuracy_lines(result: dict[str, Any], kind: str) -> list[str]:
+    lines = ["accuracy {accuracy:.1%} on {labelled} {}".format(kind, **result)]
+    lines += [
+        "  {true} is read as {read} in {frames}".format(**one) for one in result["misread"][:3]
+    ]
+    if result["true_classes"] > 1 and is_near_chance(result["accuracy"], result["true_classes"]):
+        lines.append(f"That is near chance. {CHANCE_ADVICE}")
+    return lines
+
+
 def show(result: dict[str, Any]) -> str:
-    kind = "tuned frames" if result["tuned"] else "frames"
+    kind = "tuned " * result["tuned"] + "frame" + "s" * (result["frames"] > 1)
     lines = ["{label} ({confidence:.0%} for {best} over {frames} {})".format(kind, **result)]
+    commonest, most = next(iter(result["counts"].items()))
+    if not result["tuned"] and commonest != result["best"]:
+        lines[0] += f" by the mean probability, but {most} frames read as {commonest}"
+    if each := _recording_lines(result.get("each_recording", [])):
+        lines = [] if result["label"] == "unknown" else lines
     if "accuracy" in result:
         # One label for frames of many classes would mean nothing.
-        lines = lines if result["true_classes"] == 1 else []
-        lines.append("accuracy {accuracy:.1%} on {labelled} {}".format(kind, **result))
+        lines = (lines if result["true_classes"] == 1 else []) + _accuracy_lines(result, kind)
     counts = [f"  {label:<12}{frames:>9}" for label, frames in result["counts"].items()]
-    lines += _burst_lines(result["bursts"]) or counts
+    lines += each or _burst_lines(result["bursts"]) or ["frames read as each class:", *counts]
+    if "hint" in result:
+        lines.append(result["hint"])
     if result["invalid"]:
         lines.append(f"{result['invalid']} frames were NaN, infinite or all zero")
     if result["unused_samples"]:

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from ..runs.cluster import Cluster
-from .arguments import add_options, add_overwrite, count, given, warning_lines
+from .arguments import add_options, add_overwrite, count, given
 from .workers import add_workers
 
 
@@ -60,6 +60,8 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
 
 def show(result: dict[str, Any]) -> str:
     lines = [f"Clean accuracy at SNR label 10, on {result['data']}:"]
-    lines += [f"  {row['network']:<26}{row['value']:>7.1%}" for row in result["results"]["clean"]]
-    lines += warning_lines(result)
+    lines += [
+        "  {network:<26}{value:>7.1%} of {frames}".format(**row)
+        for row in result["results"]["clean"]
+    ]
     return "\n".join([*lines, f"wrote {result['page']}, with CSV files beside it"])

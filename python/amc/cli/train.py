@@ -57,6 +57,7 @@ def _table(result: dict[str, Any]) -> list[str]:
     for name, scores in {"before": before, "after": result}.items():
         if scores:
             lines.append(f"{name:<8}{scores['accuracy']:>8.1%}{scores['attacked_accuracy']:>10.1%}")
+    lines.append("gr_amc evaluate has stronger attacks, and may find less")
     if before and before["classes"] != result["classes"]:
         lines.append(f"The classes are now {', '.join(result['classes'])}")
     if before and before["lacking"]:

@@ -120,7 +120,9 @@ def _clean(
     for name, subject in subjects.items():
         figure, stored = _accuracy(tallies[name, CLEAN, SNR_LABEL]), subject.stored_accuracy
         rows.append({"network": name, **figure, "stored": stored})
-        if stored is not None and abs(figure["value"] - stored) > FAR:
+        if stored is None or figure["low"] <= stored <= figure["high"]:
+            continue
+        if abs(figure["value"] - stored) > FAR:
             cause = (
                 "the frames differ from those it learnt, in kind or in level"
                 if figure["value"] < stored
@@ -130,7 +132,7 @@ def _clean(
                 f"{name} scores {figure['value']:.1%} clean, "
                 f"far from the {stored:.1%} stored in its checkpoint: {cause}."
             )
-            print(f"Warning: {warnings[-1]}", file=sys.stderr)
+            print(f"Warning: {warnings[-1]}", file=sys.stderr)  # before the long work
     return rows, warnings
 
 

@@ -101,6 +101,8 @@ class Subject:
 
 
 def _imported(folder: Path, data: Data, scratch: Path) -> dict[str, Path]:
+    if not folder.is_dir():
+        raise ValueError(f"there is no folder {folder}: clone github.com/deepsy1998/RBLResNet")
     found = {path.stem: path for path in sorted(folder.rglob("*.pth"))}
     if missing := [f"{r.checkpoint}.pth" for r in RECIPES.values() if r.checkpoint not in found]:
         raise ValueError(f"{folder} lacks the checkpoints {', '.join(missing)}")

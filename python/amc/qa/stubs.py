@@ -48,6 +48,8 @@ WORDS = {
     r"\b(frames|perturbation): Any": r"\1: ArrayLike",
     r"\blabels: Any": "labels: ArrayLike | None",
     r"\b(path): Any": r"\1: AnyPath",
+    r"\bsnr_db: Any": "snr_db: float",
+    r"\b(method|profile): Any": r"\1: str",
     r"archive: str": "archive: bytes",
     r"= inf\b": "= ...",
     r"\(self: \w+": "(self",
@@ -86,11 +88,9 @@ def _function(name, doc, class_doc="", decorator=""):
     if decorator == "@property\n":
         given = "self"
     if keywords := _keywords(class_doc or text, re.findall(r"(\w+):", given)):
-        # These two hand the rest on to the model that they load.
-        rest = ["**model_options: Any"] * (name in ("attack", "tune"))
-        given = given.replace(
-            "**options: Any", ", ".join(["*"] * ("*, " not in given) + keywords + rest)
-        )
+        if name in ("attack", "tune"):  # they hand the rest on to the model that they load
+            keywords += _keywords(amc_python.Model.__doc__, [])
+        given = given.replace("**options: Any", ", ".join(["*"] * ("*, " not in given) + keywords))
     head = f"{decorator}def {name}({given}) -> {RESULTS.get(name, result)}:"
     return f"{head}\n{_docstring(text)}\n"
 

@@ -7,7 +7,8 @@ from typing import Any
 
 from ..amc_python import Network
 from ..intervals import Figure
-from .experiments import AWARE, NOISE, UNLIMITED_DB, UNPERTURBED
+from ..verdict import CHANCE_ADVICE, is_near_chance
+from .experiments import AWARE, NOISE, TOGETHER, UNLIMITED_DB, UNPERTURBED
 
 Results = dict[str, Any]
 FAR_DB = 3  # from the level that a model was trained on
@@ -18,12 +19,12 @@ HIDING = ("zero_gradients", "misleading_gradients", "control_wins", "unlimited_b
 def _checks(results: Results, network: Network) -> Iterator[tuple[str, str]]:
     seen, clean = results["evidence"], results["clean"]
     present = len(results["by_class"])
-    chance = 1 / (present if present > 1 else len(results["labels"]))
-    if results["labelled"] and clean["value"] <= chance + 0.15 * (1 - chance):
+    classes = present if present > 1 else len(results["labels"])
+    if results["labelled"] and is_near_chance(clean["value"], classes):
         yield (
             "near_chance",
-            f"Clean accuracy is {clean['value']:.1%}, and guessing gives {chance:.1%}. Check the "
-            "order of the labels, the preprocessing and the samples a symbol.",
+            f"Clean accuracy is {clean['value']:.1%}, and guessing gives {1 / classes:.1%}. "
+            + CHANCE_ADVICE,
         )
     off_db = 20 * math.log10(seen["level"] / network.level)
     if not network.ignores_level and abs(off_db) > FAR_DB:
@@ -99,6 +100,10 @@ def _sentences(results: Results) -> Iterator[str]:
         f"{percent(attacked)}."
         + (f" Noise of that power leaves {percent(noise)}." if noise else "")
     )
+    rows = [r for r in results["by_power"] if r["x"] == results["budget_db"]]
+    strongest = min((r for r in rows if r["series"] != TOGETHER), key=lambda row: row["value"])
+    if strongest["value"] < clean["value"]:
+        yield f"The strongest attack ({strongest['series']}) leaves {percent(strongest)}."
     least, by_noise = (results[name]["value"] for name in ("least_power_db", "noise_power_db"))
     if least is not None and math.isfinite(least):
         gap = by_noise - least  # noise is tried in steps of 5 dB
@@ -114,8 +119,11 @@ def _sentences(results: Results) -> Iterator[str]:
         rows = [r for r in results[table] if r["x"] == results["budget_db"]]
         worst = min(rows, key=lambda row: (row["value"], row["series"] != AWARE))
         if baseline := at_budget(results, table, UNPERTURBED):
-            change = f"from {percent(baseline)} to {percent(worst)}"
-            yield f"{where}, {budget} dB takes {measure} {change}."
+            yield f"{where}, {budget} dB " + (
+                f"takes {measure} from {percent(baseline)} to {percent(worst)}."
+                if worst["value"] < baseline["value"]
+                else f"leaves {measure} at {percent(worst)}."
+            )
 
 
 def conclude(results: Results, network: Network) -> Results:

@@ -34,10 +34,14 @@ def curves(models: list[dict[str, Any]], table: str, xlabel: str | None = None) 
     with canvas(9, 0.6 + 3 * rows) as figure:
         panels, legend = figure.subplots(rows, columns, squeeze=False).ravel(), {}
         for axes, model in zip(panels, models, strict=False):
-            for name in dict.fromkeys(row["series"] for row in model[table]):
+            names = dict.fromkeys(row["series"] for row in model[table])
+            for name in names:
                 line = [row for row in model[table] if row["series"] == name]
                 colour, dashes = _STYLES.get(name) or _STYLES.get(name.split(",")[0], _OTHER)
-                draw_line(axes, [row["x"] for row in line], line, color=colour, linestyle=dashes)
+                band = TOGETHER not in names or name in (TOGETHER, NOISE)  # more would be a blur
+                draw_line(
+                    axes, [row["x"] for row in line], line, band, color=colour, linestyle=dashes
+                )
                 legend[name] = axes.lines[-1]
                 if name == TOGETHER:  # as a halo, since it often lies on another line
                     legend[name].set(linewidth=6, alpha=0.25, marker="", zorder=1)
