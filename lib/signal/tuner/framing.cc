@@ -11,6 +11,7 @@ namespace gr::amc::tuning {
 namespace {
 
 constexpr double tau = 2 * std::numbers::pi;
+
 //! Reads `x` at even steps. It is periodic, as it comes from a transform.
 AMC_SIMD_CLONES void
 resample(const wave& x, double from, double step, std::span<gr_complex> out)

@@ -8,9 +8,6 @@
 #include <numeric>
 
 namespace gr::amc::tuning {
-namespace {
-
-} // namespace
 
 spectrum::spectrum(std::span<const gr_complex> samples) : d_length(std::ssize(samples))
 {

@@ -44,7 +44,7 @@ def _contents(path):
 
 def _finished_files(folder):
     files = (path for path in folder.rglob("*") if path.is_file())
-    unfinished = ".partial", ".progress", ".progress-journal"
+    unfinished = ".partial", ".progress", ".progress-journal", ".lock"
     return {p.name: _contents(p) for p in files if p.suffix not in unfinished}
 
 
