@@ -120,7 +120,9 @@ void classifier_sink_impl::classify(const gr_complex* frames,
                                     const std::vector<pmt::pmt_t>& origins)
 {
     const size_t classes = d_model.labels().size();
-    const auto logits = d_model.logits(frames, std::ssize(origins));
+    d_rule = { d_min_confidence, d_average };
+    const auto logits = d_model.logits(frames, std::ssize(origins),
+                                       { d_rule.min_confidence, d_rule.average > 1 });
     for (size_t i = 0; i < origins.size(); ++i)
         decide({ &logits[i * classes], classes }, origins[i]);
 }
@@ -128,12 +130,14 @@ void classifier_sink_impl::classify(const gr_complex* frames,
 std::vector<float> classifier_sink_impl::averaged(std::vector<float> shares,
                                                   const pmt::pmt_t& origin)
 {
-    const size_t count = d_average;
-    const pmt::pmt_t burst = pmt::dict_ref(origin, keys().burst, pmt::PMT_NIL);
-    if (count == 1 || !pmt::equal(burst, std::exchange(d_burst, burst)))
+    const size_t count = d_rule.average;
+    if (count == 1) {
         d_recent.clear();
-    if (count == 1)
         return shares;
+    }
+    const pmt::pmt_t burst = pmt::dict_ref(origin, keys().burst, pmt::PMT_NIL);
+    if (!pmt::equal(burst, std::exchange(d_burst, burst)))
+        d_recent.clear();
     d_recent.push_back(shares);
     while (d_recent.size() > count)
         d_recent.pop_front();
@@ -156,12 +160,15 @@ void classifier_sink_impl::decide(std::span<const float> logits, const pmt::pmt_
     }
     const double confidence = best < 0 ? 0 : shares[best];
     const pmt::pmt_t found = pmt::dict_ref(origin, key.found, pmt::PMT_NIL);
-    const bool cannot_say = !d_knows_noise && pmt::eq(found, pmt::mp("noise"));
-    const pmt::pmt_t& label = best >= 0 && (confidence < d_min_confidence || cannot_say)
-                                  ? d_unknown
-                                  : d_names[best + 1];
+    const bool cannot_say = !d_knows_noise && pmt::eq(found, d_noise);
+    const pmt::pmt_t& label =
+        best >= 0 && (confidence < d_rule.min_confidence || cannot_say)
+            ? d_unknown
+            : d_names[best + 1];
     if (d_verbose && label != d_printed)
         print(label, confidence, origin);
+    if (pmt::is_null(message_subscribers(key.decision)))
+        return;
     if (d_max_rate > 0) {
         if (clock::now() < d_port_free)
             return;

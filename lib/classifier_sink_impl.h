@@ -36,8 +36,12 @@ private:
     double d_max_rate;
     std::atomic<double> d_min_confidence;
     std::atomic<int> d_average;
+    struct {
+        double min_confidence = 0;
+        int average = 1;
+    } d_rule;                        //!< those two, as they were when this batch began
     std::vector<pmt::pmt_t> d_names; //!< "invalid", then the classes
-    const pmt::pmt_t d_unknown = pmt::mp("unknown");
+    const pmt::pmt_t d_unknown = pmt::mp("unknown"), d_noise = pmt::mp("noise");
     const pmt::pmt_t d_labels;
     bool d_knows_noise;
     std::vector<std::atomic<uint64_t>> d_counts;

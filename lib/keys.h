@@ -38,12 +38,14 @@ inline bool is_real_number(const pmt::pmt_t& value)
     return pmt::is_real(value) || pmt::is_integer(value);
 }
 
+//! The keys must be new: dict_add() would search for each, which costs more than the
+//! rest.
 inline pmt::pmt_t
 make_dict(std::initializer_list<std::pair<pmt::pmt_t, pmt::pmt_t>> entries,
           pmt::pmt_t out = pmt::make_dict())
 {
     for (const auto& [key, value] : entries)
-        out = pmt::dict_add(out, key, value);
+        out = pmt::acons(key, value, out);
     return out;
 }
 

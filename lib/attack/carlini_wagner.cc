@@ -13,8 +13,9 @@ constexpr double default_rate = 5e-3;
 
 } // namespace
 
-proposal carlini_wagner(const problem& task)
+proposal carlini_wagner(const problem& given)
 {
+    const problem task = given.at_the_boundary();
     const attack_options& options = task.options;
     const int steps = options.steps.value_or(default_steps);
     const Tensor rms =

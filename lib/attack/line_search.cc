@@ -178,7 +178,7 @@ private:
     //! Tries each ray's probe.
     void evaluate(const std::vector<ray*>& rays)
     {
-        step(step(rays, d_task.model), d_task.model.in_float32());
+        step(step(rays, d_task.model.for_close_calls()), d_task.model.in_float32());
     }
 
     //! Waits for the device only to read the leads. Returns the rays that are in doubt.

@@ -91,9 +91,10 @@ void shrinking_apgd(const problem& task,
 
 } // namespace
 
-proposal minimal(const problem& task)
+proposal minimal(const problem& given)
 {
-    const proposal start = golden_ratio_search(task);
+    const proposal start = golden_ratio_search(given);
+    const problem task = given.at_the_boundary();
     least_found least(task, task.budget.linf);
     Tensor logits = task.model.exact->logits(task.frames + start.perturbation);
     least.offer(start.perturbation, task.frames + start.perturbation, logits);

@@ -53,6 +53,13 @@ ball ball::around(const Tensor& frames, const attack_options& options)
     return { linf, length(frames) * (linf ? share / std::sqrt(values) : share) };
 }
 
+problem problem::at_the_boundary() const
+{
+    problem out = *this;
+    out.model = model.for_close_calls();
+    return out;
+}
+
 Tensor problem::aim() const { return aimed_class(labels, target); }
 
 random_stream problem::random(int64_t number, int use) const

@@ -50,6 +50,8 @@ struct problem {
     Tensor pattern;                     //!< for the universal method
 
     int64_t count() const { return frames.size(0); }
+    //! The same, for a method whose steps stay close to the boundary.
+    problem at_the_boundary() const;
 
     //! The class whose loss an attack moves, as [frames, 1]: the target, or else the
     //! label.

@@ -5,8 +5,9 @@ namespace gr::amc {
 
 Tensor engine::logits(const Tensor& frames) const
 {
-    Tensor out = fast->logits(frames);
-    settle_likeliest(frames, out);
+    const engine runner = for_close_calls();
+    Tensor out = runner.fast->logits(frames);
+    runner.settle_likeliest(frames, out);
     return out;
 }
 
@@ -16,11 +17,21 @@ Tensor engine::in_doubt(const Tensor& logits, const Tensor& distance) const
     return ~(distance.abs() > doubt * logit_scale(logits));
 }
 
-void engine::settle_likeliest(const Tensor& frames, Tensor& logits) const
+void engine::settle_likeliest(const Tensor& frames,
+                              Tensor& logits,
+                              double min_confidence) const
 {
-    settle(frames, logits, [](const Tensor& all) {
-        const Tensor top = std::get<0>(all.topk(2, 1));
-        return top.select(1, 0) - top.select(1, 1);
+    settle(frames, logits, [&](const Tensor& all) {
+        const auto [top, places] = all.topk(2, 1);
+        Tensor lead = top.select(1, 0) - top.select(1, 1);
+        if (min_confidence <= 0)
+            return lead;
+        // Log-odds are off by no more than a difference of two logits is.
+        const Tensor others = all.scatter(1, places.narrow(1, 0, 1), -INFINITY);
+        const double least = std::min(min_confidence, 1 - 0x1p-24); // or a float says 1
+        return lead.minimum(
+            (top.select(1, 0) - others.logsumexp(1) - std::log(least / (1 - least)))
+                .abs());
     });
 }
 

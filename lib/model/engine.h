@@ -22,6 +22,8 @@ struct engine {
     int threads = 1;
     //! The workers of a parallel_for of `threads` may call it at once.
     bool concurrent = false;
+    //! The fast one gains less than redoing its close calls costs.
+    bool slow_at_close_calls = false;
 
     //! Gives each row of logits a signed distance from whatever is being decided.
     using question = std::function<Tensor(const Tensor& logits)>;
@@ -36,13 +38,18 @@ struct engine {
     //! Redoes, in place, the rows of the fast executor's logits that leave `asked` in
     //! doubt.
     void settle(const Tensor& frames, Tensor& logits, const question& asked) const;
-    void settle_likeliest(const Tensor& frames, Tensor& logits) const;
+    //! Asks which class is likeliest, and whether its probability is below the given one.
+    void settle_likeliest(const Tensor& frames,
+                          Tensor& logits,
+                          double min_confidence = 0) const;
 
     //! The fast executor's gradients, redone where 16 bits overflowed or vanished.
     gradients
     differentiate(const Tensor& frames, const Tensor& classes, loss which) const;
 
     engine in_float32() const { return { exact, exact, 0, device, threads, concurrent }; }
+    //! The faster of this and in_float32(), for work that has close calls.
+    engine for_close_calls() const { return slow_at_close_calls ? in_float32() : *this; }
 };
 
 //! The range of each row of logits, which is the scale of their rounding errors.

@@ -124,7 +124,7 @@ engine make_engine(const network& net, model_options& options)
         return out;
 
     const cpu::kernel_set& kernels = cpu::best_kernels();
-    out.concurrent = true;
+    out.concurrent = out.slow_at_close_calls = true;
     options.executor = kernels.name;
     if (may_round && kernels.has_pairs &&
         adopt_16_bits(out, make_tuned(net, /*rounds=*/true, out.threads), net))

@@ -32,13 +32,16 @@ int model::batch() const { return d_state->batch; }
 
 void model::expect_frames(double count) const { const model_turn turn(*d_state, count); }
 
-std::vector<float> model::logits(const gr_complex* frames, int64_t count) const
+std::vector<float>
+model::logits(const gr_complex* frames, int64_t count, const logit_use& use) const
 {
     const model_turn turn(*d_state, static_cast<double>(count));
     const int64_t classes = std::ssize(labels());
     std::vector<float> out(count * classes);
     int64_t done = 0;
     d_state->within_memory([&] {
+        const engine runner = use.averaged ? d_state->engine.in_float32()
+                                           : d_state->engine.for_close_calls();
         // A GPU takes a batch in parts, each copied while it works on the one before.
         const int64_t part = std::max(1, batch() / (d_state->streams ? 4 : 1));
         const auto upload = [&](int64_t first) {
@@ -48,9 +51,9 @@ std::vector<float> model::logits(const gr_complex* frames, int64_t count) const
         };
         for (Tensor next = upload(done); next.defined();) {
             const Tensor x = next;
-            Tensor z = d_state->engine.fast->logits(x);
+            Tensor z = runner.fast->logits(x);
             next = upload(done + x.size(0));
-            d_state->engine.settle_likeliest(x, z);
+            runner.settle_likeliest(x, z, use.min_confidence);
             at::from_blob(&out[done * classes], z.sizes(), at::kFloat).copy_(z);
             done += x.size(0);
         }

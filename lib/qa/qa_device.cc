@@ -76,6 +76,18 @@ struct sloppy : executor {
     std::shared_ptr<executor> right;
 };
 
+//! Without a `doubt`, it is exact.
+model sloppy_model(std::optional<double> doubt)
+{
+    model out("radioml", { .device = "cpu", .precision = "float32" });
+    if (engine& runner = out.internals().engine; doubt) {
+        runner.fast = std::make_shared<sloppy>(runner.exact);
+        runner.doubt = *doubt;
+        runner.slow_at_close_calls = false; // as on a GPU
+    }
+    return out;
+}
+
 } // namespace
 
 class qa_device : public CppUnit::TestFixture
@@ -85,6 +97,7 @@ class qa_device : public CppUnit::TestFixture
     CPPUNIT_TEST(a_memory_too_small_for_one_frame_is_named);
     CPPUNIT_TEST(training_in_parts_learns_the_same);
     CPPUNIT_TEST(close_calls_leave_the_search_as_it_is_in_float32);
+    CPPUNIT_TEST(rounding_changes_no_threshold_and_no_average);
     CPPUNIT_TEST(replays_follow_their_inputs);
     CPPUNIT_TEST(a_wrong_or_failed_recording_is_never_used);
     CPPUNIT_TEST_SUITE_END();
@@ -152,11 +165,7 @@ class qa_device : public CppUnit::TestFixture
     void close_calls_leave_the_search_as_it_is_in_float32()
     {
         const auto sizes = [&](std::optional<double> doubt) {
-            const model victim("radioml", { .device = "cpu", .precision = "float32" });
-            if (engine& runner = victim.internals().engine; doubt) {
-                runner.fast = std::make_shared<sloppy>(runner.exact);
-                runner.doubt = *doubt;
-            }
+            const model victim = sloppy_model(doubt);
             attack_options options;
             options.target = "FM"; // one ray a frame, so that no lead picks among them
             options.budget_db = -5;
@@ -164,6 +173,27 @@ class qa_device : public CppUnit::TestFixture
         };
         CPPUNIT_ASSERT(sizes(0.02) == sizes({}));
         CPPUNIT_ASSERT(sizes(0) != sizes({}));
+    }
+
+    void rounding_changes_no_threshold_and_no_average()
+    {
+        constexpr int64_t count = 480;
+        const Tensor frames = trial_frames(d_net, count).contiguous();
+        const model exact = sloppy_model({}), rounded = sloppy_model(0.02);
+        const auto confidences = [&](const model& which, const logit_use& use) {
+            return to_tensor(which.logits(samples(frames), count, use), at::kCPU)
+                .view({ count, -1 })
+                .softmax(1)
+                .amax(1);
+        };
+        const Tensor right = confidences(exact, {}), loose = confidences(rounded, {});
+        for (const double least : { 0.7, 0.9, 0.99 }) {
+            const Tensor settled = confidences(rounded, { least });
+            CPPUNIT_ASSERT(at::equal(settled < least, right < least));
+            CPPUNIT_ASSERT(!at::equal(loose < least, right < least));
+            CPPUNIT_ASSERT(!at::equal(settled, right)); // or it redid them all
+        }
+        CPPUNIT_ASSERT(at::equal(confidences(rounded, { .averaged = true }), right));
     }
 
     void replays_follow_their_inputs()

@@ -109,7 +109,7 @@ class Model:
         """Where it runs now: cpu or cuda:N."""
     @property
     def precision(self) -> str:
-        """float32, float16 or bfloat16."""
+        """float32; float16, on a GPU; or bfloat16, in which a CPU takes gradients."""
     @property
     def executor(self) -> str:
         """libtorch, or the instruction set of the tuned executor."""
@@ -119,9 +119,13 @@ class Model:
     def expect_frames(self, count: float = ...) -> None:
         """Says how many frames are to come, so that device 'auto' can take a GPU at once if
         that pays."""
-    def logits(self, frames: ArrayLike) -> NDArray[np.float32]:
+    def logits(
+        self, frames: ArrayLike, *, min_confidence: float = 0.0, averaged: bool = False
+    ) -> NDArray[np.float32]:
         """Logits, [n, classes], for complex frames, [n, frame_length]. A frame that is NaN,
-        infinite or all zero gives NaN."""
+        infinite or all zero gives NaN. Rounding to 16 bits changes neither the likeliest
+        class nor whether its probability is below min_confidence. Logits that are to be
+        `averaged` over frames are all float32."""
     def gradient(self, frames: ArrayLike, labels: ArrayLike | None) -> NDArray[np.complex64]:
         """The gradient of each frame's cross-entropy: by I as its real part, and by Q as its
         imaginary part."""

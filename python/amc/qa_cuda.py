@@ -8,6 +8,7 @@ from unittest import mock
 import numpy as np
 from gnuradio import amc, gr_unittest
 from qa.support import decisions_of
+from scipy.special import softmax
 
 FRAMES = int(os.environ.get("AMC_CUDA_FRAMES", 100_000))
 
@@ -66,6 +67,19 @@ class OnTheGpu(gr_unittest.TestCase):
         frames = frames_of(9600)
         found = decisions_of(amc.classifier_sink(self.gpu, verbose=False), frames)
         self.assert_decides([self.cpu.labels.index(one["best"]) for one in found], frames)
+
+    def test_a_block_says_unknown_as_the_cpu_does(self):
+        frames = frames_of(480)
+        rounded, right = (softmax(m.logits(frames), axis=1).max(1) for m in (self.gpu, self.cpu))
+        worst = np.abs(rounded - right).argmax()
+        options = {"min_confidence": (rounded[worst] + right[worst]) / 2, "verbose": False}
+
+        def labels(model, average):
+            sink = amc.classifier_sink(model, average=average, **options)
+            return [decision["label"] for decision in decisions_of(sink, frames)]
+
+        for average in (1, 3):
+            self.assertEqual(labels(self.gpu, average), labels(self.cpu, average))
 
     def test_a_full_gpu_ends_nothing(self):
         import torch

@@ -214,6 +214,18 @@ class Tuned(gr_unittest.TestCase):
             amc.Model("radioml").logits(frames).argmax(1)[clear], logits.argmax(1)[clear]
         )
 
+    def test_a_cpu_rounds_only_gradients_and_that_keeps_the_mean_size(self):
+        rounded, exact = (
+            amc.Model("radioml", device="cpu", precision=name) for name in ("auto", "float32")
+        )
+        if rounded.precision == "float32":
+            self.skipTest("this processor does not use bfloat16")
+        frames, _ = amc.generate("radioml", per_class=4, snr_label=10, seed=9)
+        np.testing.assert_array_equal(rounded.logits(frames), exact.logits(frames))
+        ours, right = (amc.attack(model, frames) for model in (rounded, exact))
+        both = (ours.status == "fooled") & (right.status == "fooled")
+        self.assertAlmostEqual(ours.size[both].mean() / right.size[both].mean(), 1, delta=0.02)
+
 
 if __name__ == "__main__":
     gr_unittest.main()

@@ -19,6 +19,13 @@ struct model_options {
     int threads = 0;                //!< 0 takes the cores, up to 4
 };
 
+//! What is decided from logits, besides the likeliest class. Frames in which 16 bits
+//! could change that are done in float32.
+struct logit_use {
+    double min_confidence = 0; //!< whether that class's probability is below this
+    bool averaged = false;     //!< anything that several frames decide together
+};
+
 /*!
  * \brief A modulation classifier, loaded on a device.
  *
@@ -54,7 +61,8 @@ public:
     void expect_frames(double count = INFINITY) const;
 
     //! One row of logits for each frame: NaN if the frame is NaN, infinite or all zero.
-    std::vector<float> logits(const gr_complex* frames, int64_t count) const;
+    std::vector<float>
+    logits(const gr_complex* frames, int64_t count, const logit_use& use = {}) const;
 
     //! The gradient of each frame's cross-entropy with respect to its I and Q.
     std::vector<gr_complex>

@@ -51,7 +51,7 @@ void bind_running_model(py::module& m)
             "Where it runs now: cpu or cuda:N.")
         .def_property_readonly(
             "precision", [](const model& self) { return self.options().precision; },
-            "float32, float16 or bfloat16.")
+            "float32; float16, on a GPU; or bfloat16, in which a CPU takes gradients.")
         .def_property_readonly(
             "executor", [](const model& self) { return self.options().executor; },
             "libtorch, or the instruction set of the tuned executor.")
@@ -64,15 +64,21 @@ void bind_running_model(py::module& m)
              "once if that pays.")
         .def(
             "logits",
-            [](const model& self, const py::object& frames) {
+            [](const model& self, const py::object& frames, double min_confidence,
+               bool averaged) {
                 const auto x = as_frames(frames, self.frame_length());
                 std::vector<float> out;
-                run_interruptibly([&] { out = self.logits(x.data(), x.shape(0)); });
+                run_interruptibly([&] {
+                    out = self.logits(x.data(), x.shape(0), { min_confidence, averaged });
+                });
                 return to_rows(std::move(out), std::ssize(self.labels()));
             },
-            py::arg("frames"),
+            py::arg("frames"), py::kw_only(), py::arg("min_confidence") = 0.0,
+            py::arg("averaged") = false,
             "Logits, [n, classes], for complex frames, [n, frame_length]. A frame that "
-            "is NaN, infinite or all zero gives NaN.")
+            "is NaN, infinite or all zero gives NaN. Rounding to 16 bits changes neither "
+            "the likeliest class nor whether its probability is below min_confidence. "
+            "Logits that are to be `averaged` over frames are all float32.")
         .def(
             "gradient",
             [](const model& self, const py::object& frames, const py::object& labels) {

@@ -56,7 +56,7 @@ def _classify(model: Model, source: DataSet, verdict: Verdict, bursts: Bursts) -
     with progress_bar("classifying", source.count) as bar:
         for rows in source.rows(chunk_frames(model)):
             frames, truth = source.read(rows)
-            logits = model.logits(frames)
+            logits = model.logits(frames, averaged=True)
             valid = np.isfinite(logits).all(1)
             shares, best = probabilities(logits[valid]), logits[valid].argmax(1)
             verdict.add(shares)
