@@ -251,12 +251,12 @@ double spin()
     for (int round = 0; round < rounds; ++round)
 #pragma GCC unroll 12
         for (vec& sum : sums)
-            sum = has_pairs ? add_pairs(sum, factor, factor) : sum * factor + factor;
+            sum = sum * factor + factor;
     vec all = {};
 #pragma GCC unroll 12
     for (const vec sum : sums)
         all += sum;
-    return all[0] > 0 ? (has_pairs ? 2.0 : 1.0) * lanes * chains * rounds : 0;
+    return all[0] > 0 ? 1.0 * lanes * chains * rounds : 0;
 }
 
 } // namespace

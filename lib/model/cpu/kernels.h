@@ -30,7 +30,7 @@ std::vector<const kernel_set*> usable_kernels();
 //! The fastest of those, unless the variable AMC_CPU_KERNELS names another.
 const kernel_set& best_kernels();
 
-//! The multiply-accumulates a second that those can reach, measured now.
+//! The float32 multiply-accumulates a second that those can reach, measured now.
 double peak_rate(int threads);
 
 void run_scalar(const step& s, const view* views);
