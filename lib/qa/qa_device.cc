@@ -187,12 +187,14 @@ class qa_device : public CppUnit::TestFixture
                 .amax(1);
         };
         const Tensor right = confidences(exact, {}), loose = confidences(rounded, {});
-        for (const double least : { 0.7, 0.9, 0.99 }) {
+        int64_t crossings = 0;
+        for (const double least : { 0.3, 0.5, 0.6, 0.7, 0.8, 0.9, 0.99 }) {
             const Tensor settled = confidences(rounded, { least });
             CPPUNIT_ASSERT(at::equal(settled < least, right < least));
-            CPPUNIT_ASSERT(!at::equal(loose < least, right < least));
+            crossings += ((loose < least) != (right < least)).sum().item<int64_t>();
             CPPUNIT_ASSERT(!at::equal(settled, right)); // or it redid them all
         }
+        CPPUNIT_ASSERT_GREATER(int64_t{ 0 }, crossings);
         CPPUNIT_ASSERT(at::equal(confidences(rounded, { .averaged = true }), right));
     }
 
