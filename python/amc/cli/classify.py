@@ -56,7 +56,7 @@ def _classify(model: Model, source: DataSet, verdict: Verdict, bursts: Bursts) -
     with progress_bar("classifying", source.count) as bar:
         for rows in source.rows(chunk_frames(model)):
             frames, truth = source.read(rows)
-            logits = model.logits(frames, averaged=True)
+            logits = model.logits(frames)
             valid = np.isfinite(logits).all(1)
             shares, best = probabilities(logits[valid]), logits[valid].argmax(1)
             verdict.add(shares)
@@ -90,6 +90,8 @@ def _classify(model: Model, source: DataSet, verdict: Verdict, bursts: Bursts) -
 def run(args: argparse.Namespace) -> dict[str, Any]:
     if not 0 <= args.min_confidence <= 1:
         raise ValueError(f"min_confidence is {args.min_confidence}: give a probability from 0 to 1")
+    if args.precision == "auto":  # a verdict joins many frames, so no rounding could be redone
+        args.precision = "float32"
     model, raw = open_input(args)
     marks = args.annotate or args.output
     if (marks or args.spectrogram) and len(raw) > 1:
